@@ -1,0 +1,1 @@
+"""Other people's methods, loaded like any outside plug-in."""

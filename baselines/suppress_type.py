@@ -1,0 +1,15 @@
+"""`suppress-type`: drop every event of the types that the plan gives up."""
+
+from pac import Decide, Edit, Step, Stream, TickPolicy, mechanism
+
+from .type_plan import CITATION, plan_types
+
+
+@mechanism(citation=CITATION, shifts=False, trigger="window", private_types_only=True)
+def build(policy: TickPolicy, history: Stream, *, solver: str = "highs") -> Decide:
+    dropped = plan_types(policy, history, solver).dropped
+
+    def decide(step: Step) -> Edit:
+        return Edit(at={event.id: None for event in step.open if event.type in dropped})
+
+    return decide

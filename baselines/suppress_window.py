@@ -1,0 +1,45 @@
+"""`suppress-window`: the best set of events to drop, given all that reordering gets to see."""
+
+from typing import Any
+
+from pac import Decide, Edit, Step, Stream, TickPolicy, View, mechanism
+from pac.mechanisms.program import Program, make_solver
+
+
+@mechanism(shifts=False)
+def build(policy: TickPolicy, history: Stream, *, solver: str = "highs") -> Decide:
+    backend = make_solver(solver)
+
+    def decide(step: Step) -> Edit:
+        view, dropped = View(policy, step), dict[int, None]()
+        while True:
+            drops, proved = _best_drops(view, backend)
+            if step.horizon is not None or policy.counts_events:
+                # The look-ahead was planned for, but a later step will know more about it.
+                drops &= {id for match in view.conflicts for id in match.ids}
+            dropped |= dict.fromkeys(sorted(drops))
+            if not policy.counts_events:
+                return Edit(at=dropped, status="optimal" if proved else "done")
+            # A drop pulls later events into a count window, where they may complete new matches.
+            view = View(policy, step, dropped)
+            if not any(match.pattern.hard for match in view.conflicts):
+                return Edit(at=dropped)
+
+    return decide
+
+
+def _best_drops(view: View, solver: Any) -> tuple[set[int], bool]:
+    """The drops of greatest utility, fewest among equals, and whether that is proved."""
+    program = Program(solver)
+    open_ids = {m: [id for id in m.ids if view.is_open(id)] for m in view.private}
+    drop = {id: program.binary() for id in sorted(set().union(*open_ids.values()))}
+    if not drop:
+        return set(), True
+    for match in view.public:
+        program.pay_if_any((drop[id] for id in match.ids if id in drop), match.pattern.weight)
+    for match, ids in open_ids.items():
+        reveal = [] if match.pattern.hard else [program.binary(view.price(match))]
+        program.any_of([*(drop[id] for id in ids), *reveal])
+    program.prefer_few(drop.values())
+    values = program.solve()
+    return {id for id in drop if values is None or values[drop[id]]}, program.proved

@@ -1,0 +1,42 @@
+"""Shopping baskets as an event stream: one key an invoice, one event a line."""
+
+import numpy as np
+import pandas as pd
+
+TICKS_PER_LINE = 10
+"""The lines of an invoice share one minute, so their order stands in for time."""
+
+MIN_LINES, MAX_LINES = 4, 800
+"""The paper's "windows of size 4-800 events"."""
+
+
+def basket_events(lines: pd.DataFrame, *, anonymous: bool = True) -> pd.DataFrame:
+    """Events from a table of invoice, item and anonymous (the invoice names no customer)."""
+    size = lines.groupby("invoice")["item"].transform("size")
+    lines = lines[size.between(MIN_LINES, MAX_LINES) & (anonymous | ~lines["anonymous"])]
+    events = pd.DataFrame(
+        {
+            "key": lines["invoice"],
+            "type": lines["item"],
+            "time": lines.groupby("invoice").cumcount() * TICKS_PER_LINE,
+        }
+    )
+    return events.reset_index(drop=True)
+
+
+def generate_lines(invoices: int, *, seed: int = 0) -> pd.DataFrame:
+    """Made-up invoices, for when the real ones cannot be had.
+
+    A shopper picks a few ranges of products, and most of each range, roughly in catalogue order.
+    That gives frequent sequences which share items, as real baskets have.
+    """
+    random, ranges, width = np.random.default_rng(seed), 400, 8
+    popularity = 1 / np.arange(10, 10 + ranges)
+    rows = []
+    for invoice in range(invoices):
+        picks = random.choice(ranges, random.geometric(0.2), p=popularity / popularity.sum())
+        for pick in dict.fromkeys(picks.tolist()):
+            bought = np.flatnonzero(random.random(width) < np.linspace(0.8, 0.2, width))
+            shuffled = bought[np.argsort(bought + random.normal(0, 2, len(bought)))]
+            rows += [(f"G{invoice}", f"R{pick}-{item}") for item in shuffled.tolist()]
+    return pd.DataFrame(rows, columns=["invoice", "item"]).assign(anonymous=False)

@@ -1,0 +1,1 @@
+"""Run a mechanism over a stream: cut windows, check edits, and release through the gate."""

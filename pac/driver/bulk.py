@@ -1,0 +1,89 @@
+"""Drive a mechanism over a whole stream, and skip on arrays whatever holds no private match."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pac.driver.lane import Lane, Ledger
+from pac.driver.setup import Setup
+from pac.gate import admitted
+from pac.matching.count import Tally
+from pac.model.stream import Event, Ints, Stream
+
+_Stretch = tuple[int, int, list[Event]]
+"""A range of the input's rows, and the events that are released in its place."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    release: Stream
+    ledger: Ledger
+
+
+def drive(stream: Stream, setup: Setup) -> Outcome:
+    """Release the same events, at the same times, as pushing each through a `Driver` would."""
+    ledger, conflicts = Ledger(), _conflicts(stream, setup)
+    untouched, changed = np.ones(len(stream), dtype=bool), []
+    cuts = np.searchsorted(conflicts, stream.key_bounds)
+    for key in np.flatnonzero(np.diff(cuts)).tolist():
+        rows = conflicts[cuts[key] : cuts[key + 1]]
+        for start, stop, events in _stretches(stream, key, rows, setup, ledger):
+            untouched[start:stop] = False
+            changed += [(key, event) for event in events]
+    release = stream.take(untouched).with_events(changed)
+    if setup.gate:
+        # The skipped rows pass the gate too, so the guarantee does not rest on the matcher.
+        passed = admitted(release, setup.policy)
+        ledger.withheld += release.id[~passed].tolist()
+        release = release.take(passed)
+    return Outcome(release, ledger)
+
+
+def _conflicts(stream: Stream, setup: Setup) -> Ints:
+    """The rows at which the mechanism may be needed."""
+    if setup.mechanism.trigger != "conflict":
+        spared = setup.mechanism.private_types_only
+        return stream.rows_of(setup.policy.sensitive_types) if spared else np.arange(len(stream))
+    ends = np.zeros(len(stream), dtype=bool)
+    for pattern in setup.policy.sensitive:
+        tally = Tally(stream, pattern, setup.policy.window, ties=True)
+        ends[tally.rows[tally.by_last > 0]] = True
+    return np.flatnonzero(ends)
+
+
+def _stretches(
+    stream: Stream, key: int, conflicts: Ints, setup: Setup, ledger: Ledger
+) -> Iterator[_Stretch]:
+    """Run a lane over each part of a key that its conflicts can affect."""
+    first, end = stream.key_bounds[key : key + 2].tolist()
+    cadence, name = setup.policy.cadence, stream.key_names[key]
+    # One drop re-cuts every later count window, so only time windows can be skipped.
+    timed = cadence and cadence.by == "time" and setup.mechanism.trigger == "conflict"
+    if not (cadence and timed) or setup.delay is None:
+        lane = Lane(setup, name, ledger)
+        lane.push(stream.events(first, end))
+        yield first, end, lane.flush()
+        return
+
+    def row_at(time: int) -> int:
+        return bisect_left(stream.time, time, first, end)
+
+    # A step sees its window, what may be moved into it, and one more window of the past.
+    lead = 2 * cadence.length + setup.sway + 1
+    tail = lead + setup.delay
+    times, index = stream.time[conflicts].tolist(), 0
+    while index < len(times):
+        lane, released = Lane(setup, name, ledger), []
+        start = stop = row_at(times[index] - lead)
+        until, needed = times[index] - lead, times[index] + tail
+        while needed > until:
+            until, fed, stop = needed, stop, row_at(needed)
+            lane.push(stream.events(fed, stop))
+            released += lane.advance(until)
+            index = bisect_left(times, until + lead)
+            needed = times[index - 1] + tail
+            if lane.last_horizon is not None:
+                needed = max(needed, lane.last_horizon + tail)
+        yield start, stop, released + lane.flush()

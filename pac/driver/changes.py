@@ -1,0 +1,51 @@
+"""What protecting a stream did to it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pac.driver.bulk import Outcome
+from pac.model.stream import Stream
+from pac.model.tick_policy import TickPolicy
+
+
+@dataclass(frozen=True, kw_only=True)
+class Changes:
+    """Counts of events: `events + added == released + dropped + withheld`."""
+
+    events: int
+    released: int
+    shifted: int
+    dropped: int
+    """Dropped by the mechanism."""
+    withheld: int
+    """Withheld by the release gate."""
+    added: int
+    orphans: int
+    """Released effects whose latest cause was not released."""
+    steps: Mapping[str, int]
+    """How often the mechanism answered with each status."""
+
+    @classmethod
+    def of(cls, original: Stream, outcome: Outcome, policy: TickPolicy) -> Self:
+        release, withheld = outcome.release, np.array(outcome.ledger.withheld, dtype=np.int64)
+        new_rows = release.find(original.id)
+        kept = new_rows >= 0
+        orphan = np.zeros(len(original), dtype=bool)
+        for cause, effect in policy.causal:
+            causes, effects = original.rows_of([cause]), original.rows_of([effect])
+            earlier = np.searchsorted(causes, effects)
+            effects, latest = effects[earlier > 0], causes[earlier[earlier > 0] - 1]
+            orphan[effects] |= (original.key[latest] == original.key[effects]) & ~kept[latest]
+        return cls(
+            events=len(original),
+            released=len(release),
+            shifted=int((release.time[new_rows[kept]] != original.time[kept]).sum()),
+            dropped=int((~kept).sum() - (withheld >= 0).sum()),
+            withheld=len(withheld),
+            added=int((release.id < 0).sum() + (withheld < 0).sum()),
+            orphans=int((orphan & kept).sum()),
+            steps=dict(sorted(outcome.ledger.steps.items())),
+        )

@@ -1,0 +1,84 @@
+"""Check a mechanism's edit against the policy, and apply it."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import count
+from numbers import Integral
+from operator import attrgetter
+from typing import get_args
+
+from pac.driver.setup import Setup
+from pac.model.duration import MAX_TICKS
+from pac.model.errors import EditError
+from pac.model.plugin import Edit, Pair, Status, Step, edited
+from pac.model.stream import Event, stream_order
+
+
+def apply_edit(edit: Edit, step: Step, setup: Setup, added: int) -> list[Event]:
+    """The open events after an edit, or an `EditError`. The key has had `added` events added."""
+    if not isinstance(edit, Edit) or edit.status not in get_args(Status):
+        raise EditError(f"expected an Edit with a status from {get_args(Status)}, got {edit!r}")
+    _check_additions(edit, step, setup)
+    cut = _extent(edit, step)
+    for event in step.open[:cut]:
+        _check_shift(event, edit.at.get(event.id), step, setup)
+    new = [
+        Event(id, type, int(t), int(t)) for id, (type, t) in zip(count(-added - 1, -1), edit.add)
+    ]
+    head = edited([*step.open[:cut], *new], edit.at)
+    _check_causal(head, setup.policy.causal)
+    _check_order(head, step.order | edit.order)
+    return [*head, *step.open[cut:]]
+
+
+def _extent(edit: Edit, step: Step) -> int:
+    """How many open events the edit can affect: with a long look-ahead, few of them."""
+    missing, cut = set(edit.at).union(*step.order, *edit.order), 0
+    while missing and cut < len(step.open):
+        missing.discard(step.open[cut].id)
+        cut += 1
+    if missing:
+        raise EditError(f"event {min(missing)} is not open")
+    times = [time for time in edit.at.values() if time is not None] + [t for _, t in edit.add]
+    if not all(isinstance(time, Integral) for time in times):
+        raise EditError("times are whole ticks")
+    if times:
+        cut = max(cut, bisect_right(step.open, max(times), key=attrgetter("time")))
+    return cut
+
+
+def _check_additions(edit: Edit, step: Step, setup: Setup) -> None:
+    if edit.add and not setup.mechanism.adds:
+        raise EditError("the mechanism added an event, but does not declare adds=True")
+    if any(not step.floor <= time <= MAX_TICKS for _, time in edit.add):
+        raise EditError(f"an added event lies before the floor, tick {step.floor}, or too far on")
+
+
+def _check_shift(event: Event, time: int | None, step: Step, setup: Setup) -> None:
+    if time is None or time == event.time:
+        return
+    if not setup.mechanism.shifts:
+        raise EditError("the mechanism shifted an event, but declares shifts=False")
+    earliest, latest = step.leeway(event, setup.policy)
+    if not earliest <= time <= latest:
+        raise EditError(
+            f"{event} was moved to {time}, but epsilon, the floor and the causal rules allow "
+            f"only {earliest} to {latest}"
+        )
+
+
+def _check_causal(events: Sequence[Event], causal: Iterable[tuple[str, str]]) -> None:
+    for cause, effect in causal:
+        last_effect = -1
+        for event in events:
+            if event.type == cause and 0 <= event.id < last_effect:
+                raise EditError(f"{event} would follow its effect, of type {effect!r}")
+            if event.type == effect:
+                last_effect = max(last_effect, event.id)
+
+
+def _check_order(events: Sequence[Event], order: Iterable[Pair]) -> None:
+    places = {event.id: stream_order(event) for event in events}
+    for first, second in order:
+        if first in places and second in places and places[first] > places[second]:
+            raise EditError(f"event {first} has to stay before event {second}")

@@ -1,0 +1,181 @@
+"""Section 4.4 for one key: solve the window that closes first, forward the stable prefix."""
+
+import hashlib
+from bisect import bisect_right
+from collections import Counter, deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from pac.driver.conflicts import Conflicts
+from pac.driver.edits import apply_edit
+from pac.driver.schedule import Closing, Schedule
+from pac.driver.setup import Setup
+from pac.gate import Watch
+from pac.matching.view import TooManyMatchesError
+from pac.model.plugin import SUCCESS, Edit, Pair, Status, Step, count_before
+from pac.model.stream import Event, stream_order
+
+
+@dataclass
+class Ledger:
+    """What a run's mechanism reported, and the ids of the events that the gate withheld."""
+
+    steps: Counter[Status] = field(default_factory=Counter)
+    withheld: list[int] = field(default_factory=list)
+
+
+class Lane:
+    """One key's events on their way from waiting, through open, to final."""
+
+    def __init__(self, setup: Setup, key: str, ledger: Ledger) -> None:
+        self._setup, self._policy, self._key, self._ledger = setup, setup.policy, key, ledger
+        self._schedule = Schedule(setup)
+        self._waiting: deque[Event] = deque()
+        self._open: list[Event] = []
+        self._past: deque[Event] = deque()
+        self._released = 0
+        self._added = 0
+        self._newest = -1
+        self._order: frozenset[Pair] = frozenset()
+        self._gate = Watch(self._policy.hard if setup.gate else (), self._policy.window)
+        self._conflicts = Conflicts(setup)
+        self.last_horizon: int | None = None
+        """The horizon of the latest step that called the mechanism."""
+
+    def push(self, events: Iterable[Event]) -> None:
+        """Add events in stream order."""
+        self._waiting.extend(events)
+
+    def advance(self, now: int) -> list[Event]:
+        """Learn that no further event lies before `now`, and return what has become final."""
+        return self._close_windows(now)
+
+    def flush(self) -> list[Event]:
+        """Learn that the key has ended, and return all that is left."""
+        return self._close_windows(None) + self._forward(len(self._open))
+
+    @property
+    def due_time(self) -> int | None:
+        """The stream time at which `advance` has work without a further event."""
+        return self._schedule.due_time(self._open, self._waiting)
+
+    @property
+    def earliest(self) -> int | None:
+        """The current time of the first undecided event."""
+        return min((part[0].time for part in (self._open, self._waiting) if part), default=None)
+
+    def _close_windows(self, now: int | None) -> list[Event]:
+        final = []
+        while closing := self._schedule.close(self._open, self._waiting, self._released, now):
+            arrived = self._admit(closing.arrivals)
+            leaving = self._open[: self._stable(closing)]
+            if self._needs_mechanism(closing, arrived):
+                self._decide(closing)
+                # An event that came from a later window stays open for that window.
+                ids = {event.id for event in leaving}
+                leaving = self._open[: self._stable(closing)]
+                late = (i for i, e in enumerate(leaving) if e.id >= 0 and e.id not in ids)
+                del leaving[next(late, len(leaving)) :]
+            final += self._forward(len(leaving))
+        return final
+
+    def _stable(self, closing: Closing) -> int:
+        """How many events, from the first on, lie in no later window."""
+        count = self._before(closing.next_start)
+        if closing.horizon is None:
+            return count
+        # An event that was moved past the horizon may yet be overtaken by an unseen one.
+        return bisect_right(self._open, closing.horizon, hi=count, key=attrgetter("time"))
+
+    def _before(self, place: int) -> int:
+        return count_before(place, self._open, self._released, self._policy)
+
+    def _admit(self, arrivals: int) -> list[Event]:
+        new = [self._waiting.popleft() for _ in range(arrivals)]
+        overtakes = new and self._open and self._open[-1].time > new[0].time
+        self._open += new
+        self._newest = new[-1].id if new else self._newest
+        if overtakes:
+            self._open.sort(key=stream_order)
+            self._conflicts.restart()
+        return new
+
+    def _needs_mechanism(self, closing: Closing, arrived: list[Event]) -> bool:
+        trigger = self._setup.mechanism.trigger
+        if trigger != "conflict":
+            events = arrived if trigger == "event" else self._open
+            return any(map(self._setup.concerns_mechanism, events))
+        due = self._before(closing.window.stop)
+        return self._conflicts.any_new(self._past, self._open, due, self._released)
+
+    def _decide(self, closing: Closing) -> None:
+        step = self._step(closing)
+        try:
+            edit = self._setup.decide(step)
+        except TooManyMatchesError:
+            edit = Edit(status="budget")
+        self._open = apply_edit(edit, step, self._setup, self._added)
+        self._added += len(edit.add)
+        self._ledger.steps[edit.status] += 1
+        self._order |= edit.order
+        self._lift_order(id for id, time in edit.at.items() if time is None)
+        if edit.at or edit.add:
+            self._conflicts.restart()
+        if edit.status in SUCCESS:
+            self._conflicts.forget_hard()
+        self.last_horizon = closing.horizon
+
+    def _step(self, closing: Closing) -> Step:
+        cadence, by_count = self._policy.cadence, self._policy.counts_events
+        floor = self._open[0].time - self._setup.sway
+        if not by_count:
+            floor = min(floor, closing.window.start)
+        if self._past:
+            floor = max(floor, self._past[-1].time + 1)
+        past = tuple(self._past)
+        if cadence and not by_count:
+            oldest = min(floor, self._open[0].time) - cadence.length
+            past = past[count_before(oldest, past, 0, self._policy) :]
+        name = ascii((self._setup.seed, self._key, closing.number, self._newest)).encode()
+        return Step(
+            past=past,
+            open=tuple(self._open),
+            window=closing.window,
+            floor=floor,
+            horizon=closing.horizon,
+            position=self._released if by_count else 0,
+            order=self._order,
+            seed=int.from_bytes(hashlib.blake2b(name, digest_size=8).digest()),
+        )
+
+    def _forward(self, count: int) -> list[Event]:
+        """Make the first open events final, and return those that pass the gate."""
+        leaving, passed = self._open[:count], []
+        del self._open[:count]
+        for event in leaving:
+            if self._gate.completes(event.type, event.time, self._released, withhold=True):
+                self._ledger.withheld.append(event.id)
+                self._conflicts.restart()
+            else:
+                passed.append(event)
+                self._released += 1
+        self._conflicts.forwarded(leaving)
+        self._lift_order(event.id for event in leaving)
+        self._remember(passed)
+        return passed
+
+    def _lift_order(self, gone: Iterable[int]) -> None:
+        """Forget the carried orders of events that are no longer open: the floor keeps those."""
+        if self._order:
+            self._order = frozenset(filter(set(gone).isdisjoint, self._order))
+
+    def _remember(self, events: list[Event]) -> None:
+        past, cadence = self._past, self._policy.cadence
+        past.extend(events)
+        if cadence and cadence.by == "events":
+            while len(past) > cadence.length:
+                past.popleft()
+        elif cadence:
+            while past and past[0].time < past[-1].time - cadence.length:
+                past.popleft()

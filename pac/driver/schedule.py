@@ -1,0 +1,126 @@
+"""Decide which window of a key closes next, and when."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from pac.driver.setup import Setup
+from pac.model.plugin import count_before
+from pac.model.stream import Event
+from pac.model.window import Window
+
+
+class Closing(NamedTuple):
+    """A window that is ready to be decided."""
+
+    number: int
+    window: range
+    next_start: int
+    """The place at which the following window starts."""
+    horizon: int | None
+    """The earliest tick of an event that the step does not see."""
+    arrivals: int
+    """How many waiting events the step sees."""
+
+
+class Schedule:
+    """The windows of one key, in the order in which they close.
+
+    Each answer depends on the events alone, never on how they were batched: a file and a live
+    stream must be cut into the same steps.
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup, self._policy = setup, setup.policy
+        self._closed: int | None = None
+
+    def due_time(self, open: Sequence[Event], waiting: deque[Event]) -> int | None:
+        """The stream time at which a window closes even if the key has no further event."""
+        cadence, delay = self._policy.cadence, self._setup.delay
+        timed = cadence and cadence.by == "time" and self._setup.mechanism.trigger != "event"
+        if cadence and timed and delay is not None and (open or waiting):
+            return cadence.stop(self._next_by_time(cadence, open, waiting)) + delay
+        return None
+
+    def close(
+        self, open: Sequence[Event], waiting: deque[Event], position: int, now: int | None
+    ) -> Closing | None:
+        """The next window, if it has closed by `now`. None for `now` means that the key ended."""
+        cadence = self._policy.cadence
+        if not open and not waiting:
+            return None
+        if self._setup.mechanism.trigger == "event":
+            closing = self._by_event(waiting, position + len(open)) if waiting else None
+        elif now is not None and (cadence is None or self._setup.delay is None):
+            closing = None
+        elif cadence is None:
+            closing = self._whole_key(waiting) if waiting else None
+        elif cadence.by == "time":
+            closing = self._by_time(cadence, open, waiting, now)
+        else:
+            closing = self._by_count(cadence, open, waiting, position, now)
+        if closing:
+            self._closed = closing.number
+        return closing
+
+    def _by_event(self, waiting: deque[Event], position: int) -> Closing:
+        """The next event alone, or at once a run of events that do not concern the mechanism."""
+        arrivals = max(1, _count_until(self._setup.concerns_mechanism, waiting))
+        time = waiting[arrivals - 1].time
+        place = position + arrivals - 1 if self._policy.counts_events else time
+        return Closing(0, range(place, place + 1), place + 1, time, arrivals)
+
+    def _whole_key(self, waiting: deque[Event]) -> Closing:
+        window = range(waiting[0].time - self._setup.sway, waiting[-1].time + self._setup.sway + 1)
+        return Closing(0, window, window.stop, None, len(waiting))
+
+    def _by_time(
+        self, cadence: Window, open: Sequence[Event], waiting: deque[Event], now: int | None
+    ) -> Closing | None:
+        number, delay = self._next_by_time(cadence, open, waiting), self._setup.delay
+        horizon = None if delay is None else cadence.stop(number) + delay
+        if horizon is None:
+            return _closing(cadence, number, None, len(waiting))
+        if now is not None and now < horizon:
+            return None
+        arrivals = _count_until(lambda event: event.time >= horizon, waiting)
+        return _closing(cadence, number, horizon, arrivals)
+
+    def _next_by_time(self, cadence: Window, open: Sequence[Event], waiting: deque[Event]) -> int:
+        """The next window that an event enters or leaves: a hop may be as short as one tick."""
+        numbers = [cadence.first(waiting[0].time)] if waiting else []
+        if open and self._closed is not None:
+            numbers.append(cadence.last(open[0].time))
+            inside = count_before(cadence.stop(self._closed), open, 0, self._policy)
+            numbers += [cadence.first(event.time) for event in open[inside : inside + 1]]
+        return min(numbers) if self._closed is None else max(self._closed + 1, min(numbers))
+
+    def _by_count(
+        self,
+        cadence: Window,
+        open: Sequence[Event],
+        waiting: deque[Event],
+        position: int,
+        now: int | None,
+    ) -> Closing | None:
+        number, delay = 0 if self._closed is None else self._closed + 1, self._setup.delay
+        seen = position + len(open)
+        if delay is None:
+            return _closing(cadence, number, None, len(waiting))
+        if not waiting:
+            return _closing(cadence, number, None, 0) if now is None else None
+        # The first window that is not full: after a drop, that may be the one just closed.
+        number = cadence.first(seen - delay)
+        needed = cadence.stop(number) + delay - seen
+        if needed <= len(waiting):
+            return _closing(cadence, number, waiting[needed - 1].time, needed)
+        return _closing(cadence, number, None, len(waiting)) if now is None else None
+
+
+def _closing(cadence: Window, number: int, horizon: int | None, arrivals: int) -> Closing:
+    window = range(cadence.start(number), cadence.stop(number))
+    return Closing(number, window, cadence.start(number + 1), horizon, arrivals)
+
+
+def _count_until(test: Callable[[Event], bool], events: deque[Event]) -> int:
+    return next((index for index, event in enumerate(events) if test(event)), len(events))

@@ -1,0 +1,63 @@
+"""The settings that all keys of one run share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self, get_args
+
+from pac.model.duration import Clock
+from pac.model.errors import unknown
+from pac.model.plugin import Decide, Mechanism
+from pac.model.stream import Event, Stream
+from pac.model.tick_policy import TickPolicy
+
+Unresolved = Literal["drop", "reveal"]
+DEFAULT_DELAY = "100%"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """A policy and a mechanism that has been built for it."""
+
+    policy: TickPolicy
+    mechanism: Mechanism
+    decide: Decide
+    delay: int | None
+    """The look-ahead in the windows' own unit; None stands for `all`."""
+    gate: bool = True
+    seed: int = 0
+
+    @classmethod
+    def build(
+        cls,
+        policy: TickPolicy,
+        mechanism: Mechanism,
+        history: Stream,
+        *,
+        clock: Clock | None = None,
+        delay: object = DEFAULT_DELAY,
+        unresolved: str = "drop",
+        seed: int = 0,
+        params: Mapping[str, object] | None = None,
+    ) -> Self:
+        if unresolved not in get_args(Unresolved):
+            raise unknown("value of unresolved", str(unresolved), get_args(Unresolved))
+        return cls(
+            policy=policy,
+            mechanism=mechanism,
+            delay=policy.look_ahead(delay, clock or Clock()),
+            decide=mechanism(policy, history, **(params or {})),
+            gate=unresolved != "reveal",
+            seed=seed,
+        )
+
+    @cached_property
+    def sway(self) -> int:
+        """How far a step can move an event from where earlier steps left it."""
+        return 2 * self.policy.max_epsilon if self.mechanism.shifts else 0
+
+    def concerns_mechanism(self, event: Event) -> bool:
+        """Whether an open event is a reason to call a mechanism that does not wait for conflicts."""
+        if self.mechanism.private_types_only and event.type not in self.policy.sensitive_types:
+            return False
+        return event.id >= 0

@@ -1,0 +1,110 @@
+"""The release gate: withhold any event that would complete a hard private match.
+
+The gate shares no code with the matcher or the mechanisms, so that it can be trusted alone.
+It keeps, for each prefix of a pattern, only the partial match that started last: whatever
+completes an older one within the time bounds completes that one too.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from pac.model.pattern import Pattern
+from pac.model.stream import Mask, Stream
+from pac.model.tick_policy import TickPolicy
+from pac.model.window import Window
+
+Start = tuple[int, int]
+"""The time and position of the earliest event of a partial match."""
+
+
+class Progress(NamedTuple):
+    """How far the events of one key have come through one pattern."""
+
+    time: int | None = None
+    tied: Mapping[str, tuple[int, ...]] = {}
+    """The positions of the latest events at `time`, by type."""
+    earlier: Mapping[int, Start] = {}
+    """The latest start of each prefix, by its length, among the events before `time`."""
+    starts: Mapping[int, Start] = {}
+    """The same, with the events at `time`."""
+
+    def after(self, pattern: Pattern, type: str, time: int, position: int) -> "Progress":
+        """The progress with one more event. Tied events may fill the pattern in any order."""
+        types, size = pattern.types, len(pattern.types)
+        earlier, tied = (self.earlier, self.tied) if time == self.time else (self.starts, {})
+        tied = {**tied, type: (*tied.get(type, ()), position)[-size:]}
+        starts = dict(earlier)
+        starts.pop(size, None)
+        for done, needed in enumerate(types):
+            if needed not in tied or (done and done not in earlier):
+                continue
+            start = earlier[done] if done else (time, position)
+            for last in range(done, size):
+                positions = tied.get(types[last], ())
+                taken = types[done : last + 1].count(types[last])
+                if taken > len(positions):
+                    break
+                start = min(start, (time, positions[-taken]))
+                starts[last + 1] = max(start, starts.get(last + 1, start))
+        return Progress(time, tied, earlier, starts)
+
+
+def in_reach(pattern: Pattern, window: Window | None, start: Start, end: Start) -> bool:
+    """Whether one match may begin at `start` and end at `end`."""
+    if pattern.within is not None and end[0] - start[0] > pattern.within:
+        return False
+    if window is None:
+        return True
+    unit = 0 if window.by == "time" else 1
+    return end[unit] < window.reach(start[unit])
+
+
+class Watch:
+    """Follows one key's events, in stream order, through some private patterns."""
+
+    def __init__(self, patterns: Iterable[Pattern], window: Window | None) -> None:
+        self._window = window
+        self._patterns: dict[str, list[tuple[int, Pattern]]] = {}
+        for number, pattern in enumerate(patterns):
+            for type in set(pattern.types):
+                self._patterns.setdefault(type, []).append((number, pattern))
+        self._progress: dict[int, Progress] = {}
+
+    def reset(self) -> None:
+        self._progress.clear()
+
+    def completes(self, type: str, time: int, position: int, *, withhold: bool) -> list[Pattern]:
+        """The patterns that the next event completes. If any, `withhold` forgets the event."""
+        if type not in self._patterns:
+            return []
+        progress, complete = {}, []
+        for number, pattern in self._patterns[type]:
+            after = self._progress.get(number, _NOTHING).after(pattern, type, time, position)
+            progress[number] = after
+            start = after.starts.get(len(pattern.types))
+            if start and in_reach(pattern, self._window, start, (time, position)):
+                complete.append(pattern)
+        if not (complete and withhold):
+            self._progress.update(progress)
+        return complete
+
+
+_NOTHING = Progress()
+
+
+def admitted(stream: Stream, policy: TickPolicy) -> Mask:
+    """Which rows of a whole stream pass the gate."""
+    passed = np.ones(len(stream), dtype=bool)
+    rows = stream.rows_of(type for pattern in policy.hard for type in pattern.types)
+    columns = rows, stream.key[rows], stream.type[rows], stream.time[rows], stream.position(rows)
+    gate, current, withheld = Watch(policy.hard, policy.window), None, 0
+    for row, key, type, time, position in zip(*(part.tolist() for part in columns), strict=True):
+        if key != current:
+            gate.reset()
+            current, withheld = key, 0
+        if gate.completes(stream.type_names[type], time, position - withheld, withhold=True):
+            passed[row] = False
+            withheld += 1
+    return passed

@@ -1,0 +1,1 @@
+"""Move between files, tables of cells as they were typed, and streams."""

@@ -1,0 +1,92 @@
+"""Read and write CSV files as tables whose cells are text, exactly as they were typed."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pac.io.atomic import replacing
+from pac.model.errors import InputError
+from pac.model.pattern import fold
+from pac.model.stream import Mask
+
+
+def read(path: str | PathLike[str]) -> pd.DataFrame:
+    """Read a comma-separated UTF-8 file with a header. The index holds each row's line number."""
+    rows = _rows(path)
+    _, header = next(rows, (0, []))
+    if not header:
+        raise InputError(f"{path}: the file is empty; it needs a header such as key,type,time")
+    if len(header) == 1:
+        raise InputError(f"{path}: the header {header[0][:60]!r} has no commas between columns")
+    if repeated := [n for n, times in Counter(map(fold, header)).items() if n and times > 1]:
+        raise InputError(f"{path}: the column {repeated[0]!r} appears twice")
+    lines, cells = [], []
+    for line, row in rows:
+        if len(row) != len(header):
+            raise InputError(
+                f"{path}, line {line}: {len(row)} cells, but the header has {len(header)}"
+            )
+        lines.append(line)
+        cells.append(row)
+    table = pd.DataFrame(cells, columns=header, index=pd.Index(lines, name="line"), dtype=str)
+    table.attrs["source"] = str(path)
+    return table
+
+
+def _rows(path: str | PathLike[str]) -> Iterator[tuple[int, list[str]]]:
+    try:
+        data = Path(path).read_bytes()
+        text = data.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8; save the file as CSV in UTF-8") from None
+    if "\0" in text:
+        raise InputError(f"{path}: holds NUL bytes; save the file as CSV in UTF-8")
+    reader = csv.reader(io.StringIO(text, newline=""), strict=True)
+    try:
+        for row in reader:
+            if any(map(str.strip, row)):
+                yield reader.line_num, row
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: not valid CSV: {error}") from None
+
+
+def write(events: pd.DataFrame, path: str | PathLike[str]) -> None:
+    """Write a table as CSV, whole or not at all. The index is never written."""
+    try:
+        with replacing(Path(path)) as scratch:
+            events.to_csv(scratch, index=False, lineterminator="\n", compression=None)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def text_of(table: pd.DataFrame, columns: list[str]) -> "pd.Series[str]":
+    """Each row's cells in some columns, joined by spaces. A missing value is empty."""
+    first, *others = (table[column].astype(str).fillna("").str.strip() for column in columns)
+    for other in others:
+        first = first + " " + other
+    return first.str.strip()
+
+
+def refuse_rows(table: pd.DataFrame, bad: Mask, columns: list[str], problem: str) -> None:
+    """Raise an error that shows the first bad row, if there is one."""
+    rows = np.flatnonzero(bad)
+    if not len(rows):
+        return
+    value = text_of(table.iloc[rows[:1]], columns).iloc[0]
+    place = f"{'line' if table.index.name == 'line' else 'row'} {table.index[rows[0]]}"
+    more = f" ({len(rows)} rows in all)" if len(rows) > 1 else ""
+    raise table_error(table, f"{' '.join(columns)} {value[:60]!r} {problem}{more}", place)
+
+
+def table_error(table: pd.DataFrame, problem: str, place: str = "") -> InputError:
+    where = ", ".join(filter(None, [table.attrs.get("source"), place]))
+    return InputError(f"{where}: {problem}" if where else problem)

@@ -1,0 +1,148 @@
+"""Count the matches in a whole stream without listing them.
+
+Let W(l, r)[i, j] be the number of ways in which the events from l up to r match the types i up
+to j of a pattern. Joining two ranges multiplies their matrices, so W(l, r) = W(0, l)^-1 W(0, r).
+The matrices are triangular with a diagonal of ones: the inverse needs no division, and all
+ranges are answered at once from a few running sums.
+"""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pac.model.pattern import Pattern
+from pac.model.stream import Ints, Stream
+from pac.model.window import Window
+
+Counts = NDArray[Any]
+"""64-bit integers, or Python's own where those could overflow."""
+
+_Matrix = dict[tuple[int, int], Counts]
+"""The entries above the diagonal that are not all zero, one value for each range."""
+
+
+def reach(stream: Stream, rows: Ints, pattern: Pattern, window: Window | None) -> Ints:
+    """For each row, the first later row that a match starting there cannot include."""
+    keys, times = stream.key[rows], stream.time[rows]
+    stop = stream.key_bounds[keys + 1]
+    if pattern.within is not None:
+        stop = stream.locate(keys, times + pattern.within + 1)
+    if window and window.by == "time":
+        stop = np.minimum(stop, stream.locate(keys, window.reach(times)))
+    elif window:
+        stop = np.minimum(stop, stream.key_bounds[keys] + window.reach(stream.position(rows)))
+    return np.maximum(stop, rows)
+
+
+def exact_dtype(widths: Ints, length: int) -> type:
+    """A type that holds the sum of the counts of ranges with these widths."""
+    widest = int(widths.max(initial=0))
+    most = math.comb(widest, min(length, widest // 2)) * max(len(widths), widest)
+    return np.int64 if most < 2**63 else object
+
+
+class Tally:
+    """The matches of one pattern in a stream. With `ties`, tied events match in any order."""
+
+    def __init__(
+        self, stream: Stream, pattern: Pattern, window: Window | None, *, ties: bool
+    ) -> None:
+        self.rows = stream.rows_of(pattern.types)
+        """The rows that have one of the pattern's types."""
+        self._types = pattern.types
+        self._index = np.arange(len(self.rows))
+        self._reach = np.searchsorted(self.rows, reach(stream, self.rows, pattern, window))
+        self._dtype = exact_dtype(self._reach - self._index, len(pattern.types))
+        codes = stream.type[self.rows]
+        self._seen = {
+            type: running_sum((codes == stream.type_codes.get(type, -1)).astype(self._dtype))
+            for type in pattern.types
+        }
+        # A group is a run of events that match in any order: a tie, or else a single event.
+        fresh = np.ones(len(self.rows) + 1, dtype=bool)
+        if ties:
+            fresh[1:-1] = (np.diff(stream.time[self.rows]) | np.diff(stream.key[self.rows])) != 0
+        self._edges = np.flatnonzero(fresh)
+
+    @cached_property
+    def total(self) -> int:
+        # Events with the same reach are counted together: the matches that start in their run.
+        runs = np.flatnonzero(np.diff(self._reach, prepend=-1, append=-1))
+        stops = self._reach[runs[:-1]]
+        return int((self._between(runs[:-1], stops) - self._between(runs[1:], stops)).sum())
+
+    @cached_property
+    def by_first(self) -> Counts:
+        """For each of `rows`, the matches in which it comes first in the stream."""
+        return self._between(self._index, self._reach) - self._between(self._index + 1, self._reach)
+
+    @cached_property
+    def by_last(self) -> Counts:
+        """For each of `rows`, the matches in which it comes last in the stream."""
+        back = np.searchsorted(self._reach, self._index, side="right")
+        return self._between(back, self._index + 1) - self._between(back, self._index)
+
+    def _between(self, left: Ints, right: Ints) -> Counts:
+        """The matches that lie wholly within each range of `rows`."""
+        size, right = len(self._types), np.maximum(left, right)
+        ways = [np.full(len(left), int(i == size), dtype=self._dtype) for i in range(size + 1)]
+        if len(self._edges) == len(self.rows) + 1:
+            return self._across(left, right, ways)[0]
+        # A range may cut a tie at either end.
+        first = np.searchsorted(self._edges, left)
+        last = np.maximum(first, np.searchsorted(self._edges, right, side="right") - 1)
+        ways = _multiply(self._any_order(np.minimum(self._edges[last], right), right), ways)
+        ways = self._across(first, last, ways)
+        return _multiply(self._any_order(left, np.minimum(self._edges[first], right)), ways)[0]
+
+    def _across(self, first: Ints, last: Ints, ways: list[Counts]) -> list[Counts]:
+        """Multiply by the matrix of the whole groups from `first` up to `last`."""
+        ways = _multiply({at: sums[last] for at, sums in self._prefix.items()}, ways)
+        for (i, j), sums in sorted(self._prefix.items(), reverse=True):
+            ways[i] = ways[i] - sums[first] * ways[j]
+        return ways
+
+    @cached_property
+    def _prefix(self) -> _Matrix:
+        """W(0, g) for each group g. It may wrap around, which cancels in every answer that fits."""
+        group = self._any_order(self._edges[:-1], self._edges[1:])
+        nothing = np.zeros(len(self._edges) - 1, dtype=self._dtype)
+        prefix: _Matrix = {}
+        for i in range(len(self._types)):
+            for j in range(i + 1, len(self._types) + 1):
+                ended = (
+                    prefix[i, k][:-1] * group[k, j] for k in range(i + 1, j) if (k, j) in group
+                )
+                prefix[i, j] = running_sum(sum(ended, group.get((i, j), nothing)))
+        return prefix
+
+    def _any_order(self, left: Ints, right: Ints) -> _Matrix:
+        """The matrix of ranges whose events match in any order: a product of binomials."""
+        have = {type: seen[right] - seen[left] for type, seen in self._seen.items()}
+        matrix: _Matrix = {}
+        for i in range(len(self._types)):
+            ways = np.ones(len(left), dtype=self._dtype)
+            for j in range(i, len(self._types)):
+                need = self._types[i : j + 1].count(self._types[j])
+                ways = ways * (have[self._types[j]] - need + 1) // need
+                if not ways.any():
+                    break
+                matrix[i, j + 1] = ways
+        return matrix
+
+
+def _multiply(matrix: _Matrix, vector: list[Counts]) -> list[Counts]:
+    product = list(vector)
+    for (i, j), entry in matrix.items():
+        product[i] = product[i] + entry * vector[j]
+    return product
+
+
+def running_sum(values: Counts) -> Counts:
+    """The sums of the first 0, 1, 2, ... values."""
+    sums = np.zeros(len(values) + 1, dtype=values.dtype)
+    np.cumsum(values, out=sums[1:])
+    return sums

@@ -1,0 +1,1 @@
+"""The paper's reordering, and the integer programming that mechanisms share."""

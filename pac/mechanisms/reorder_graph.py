@@ -1,0 +1,46 @@
+"""`reorder-graph`: Phase 2 by Algorithm 1 (section 4.3)."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import networkx as nx
+
+from pac.mechanisms.program import make_solver
+from pac.mechanisms.reorder import CITATION, DEFAULT_RETRIES, reordering
+from pac.model.plugin import Decide, mechanism
+from pac.model.stream import Stream
+from pac.model.tick_policy import TickPolicy
+
+
+@mechanism(citation=CITATION)
+def build(
+    policy: TickPolicy, history: Stream, *, solver: str = "highs", retries: int = DEFAULT_RETRIES
+) -> Decide:
+    return reordering(policy, balanced_times, make_solver(solver), retries)
+
+
+def balanced_times(graph: "nx.DiGraph[int]") -> dict[int, int] | None:
+    """Run Algorithm 1 to its end, or to the first bound check that fails."""
+    for edge in algorithm_1(graph):
+        for vertex in map(graph.nodes.__getitem__, edge):
+            if not vertex["earliest"] <= vertex["time"] <= vertex["latest"]:
+                return None
+    return {id: vertex["time"] for id, vertex in graph.nodes.items()}
+
+
+def algorithm_1(graph: "nx.DiGraph[int]") -> Iterator[tuple[int, int]]:
+    """Push the ends of each wrong edge apart by equal amounts, and yield the edge.
+
+    The paper does not say which wrong edge comes first; here they wait in a queue.
+    """
+    queue = deque(graph.edges)
+    while queue:
+        edge = source, target = queue.popleft()
+        weight = graph.nodes[target]["time"] - graph.nodes[source]["time"]
+        if weight >= graph.edges[edge]["gap"]:
+            continue
+        graph.nodes[source]["time"] -= abs(weight) // 2
+        graph.nodes[target]["time"] += (abs(weight) + 1) // 2 + 1
+        yield edge
+        queue.extend(graph.in_edges(source))
+        queue.extend(graph.out_edges(target))

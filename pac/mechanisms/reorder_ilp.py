@@ -1,0 +1,42 @@
+"""`reorder-ilp`: Phase 2 as the integer program of equation 4 (section 4.2)."""
+
+from functools import partial
+from typing import Any
+
+import networkx as nx
+
+from pac.mechanisms.program import Program, make_solver
+from pac.mechanisms.reorder import CITATION, DEFAULT_RETRIES, reordering
+from pac.model.plugin import Decide, mechanism
+from pac.model.stream import Stream
+from pac.model.tick_policy import TickPolicy
+
+
+@mechanism(citation=CITATION)
+def build(
+    policy: TickPolicy, history: Stream, *, solver: str = "highs", retries: int = DEFAULT_RETRIES
+) -> Decide:
+    backend = make_solver(solver)
+    return reordering(policy, partial(least_shift_times, solver=backend), backend, retries)
+
+
+def least_shift_times(graph: "nx.DiGraph[int]", solver: Any) -> dict[int, int] | None:
+    """The times that satisfy every edge with the least sum of shifts."""
+    time = {id: vertex["time"] for id, vertex in graph.nodes.items()}
+    # An event that no path joins to a wrong edge stays where it is in every optimum.
+    wrong = {a for a, b, gap in graph.edges(data="gap") if time[b] - time[a] < gap}
+    moving = {id for part in nx.weakly_connected_components(graph) if part & wrong for id in part}
+    if not moving:
+        return {}
+    program, later, earlier = Program(solver), {}, {}
+    for id in sorted(moving):  # C3, with x(e) = later - earlier
+        later[id] = program.integer(most=graph.nodes[id]["latest"] - time[id], cost=1)
+        earlier[id] = program.integer(most=time[id] - graph.nodes[id]["earliest"], cost=1)
+    for a, b, gap in graph.edges(data="gap"):  # C1 and C2
+        if a in moving:
+            widening = {later[b]: 1, earlier[b]: -1, later[a]: -1, earlier[a]: 1}
+            program.require(widening, gap - (time[b] - time[a]))
+    values = program.solve()
+    if values is None:
+        return None
+    return {id: time[id] + values[later[id]] - values[earlier[id]] for id in later}

@@ -1,0 +1,68 @@
+"""Durations as a policy writes them, and the clock that turns them into ticks."""
+
+import math
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Self
+
+from pac.model.errors import InputError
+
+# Times and durations stay below this, so that a sum of a few fits a 64-bit integer.
+MAX_TICKS = 2**60
+
+NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?"
+_SECONDS = {"ms": Fraction(1, 1000), "s": 1, "min": 60, "h": 3600, "d": 86400}
+_DURATION = re.compile(rf"({NUMBER})\s*({'|'.join(_SECONDS)})?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Duration:
+    """A span of time: `amount` seconds if it has a unit, else a plain number."""
+
+    text: str
+    amount: Fraction
+    has_unit: bool
+
+    @classmethod
+    def parse(cls, value: object) -> Self:
+        if isinstance(value, cls):
+            return value
+        text = str(value).strip()
+        found = _DURATION.fullmatch(text)
+        if not found:
+            raise InputError(
+                f"{text!r} is not a duration; write a number that is not negative, "
+                f"with one of the units {', '.join(_SECONDS)} if times are dates"
+            )
+        number, unit = found.groups()
+        return cls(text, Fraction(number) * (_SECONDS[unit.lower()] if unit else 1), bool(unit))
+
+
+@dataclass(frozen=True)
+class Clock:
+    """What one tick is: `tick` seconds if times are dates, else `tick` as a plain number.
+
+    `dates` is None for a table without rows, which suits any duration.
+    """
+
+    tick: Fraction = Fraction(1)
+    dates: bool | None = False
+
+    def exact(self, duration: Duration) -> Fraction:
+        """A duration in ticks, which need not be whole."""
+        if duration.amount and self.dates not in (None, duration.has_unit):
+            raise InputError(
+                f"times are dates, so the duration {duration.text!r} needs a unit "
+                f"({', '.join(_SECONDS)})"
+                if self.dates
+                else f"times are plain numbers, so the duration {duration.text!r} takes no unit"
+            )
+        ticks = duration.amount / self.tick
+        if ticks > MAX_TICKS:
+            raise InputError(f"the duration {duration.text!r} is too long")
+        return ticks
+
+    def ticks(self, duration: Duration) -> int:
+        """The whole ticks that fit into a duration."""
+        return math.floor(self.exact(duration))

@@ -1,0 +1,109 @@
+"""The pattern language: `SEQ(T1, ..., Tm) WITHIN d`."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Self
+
+from pac.model.duration import Duration
+from pac.model.errors import InputError
+
+MAX_LENGTH = 32
+
+_OPENING = re.compile(r"\s*SEQ\s*\(", re.IGNORECASE)
+_TYPE = re.compile(
+    r"""\s*(?: "(?P<double>(?:[^"]|"")*)" \s*
+             | '(?P<single>(?:[^']|'')*)' \s*
+             | (?P<bare>(?!["'\s])[^,()\[\]{}]*) )
+        (?P<next>.?)""",
+    re.VERBOSE | re.DOTALL,
+)
+_WITHIN = re.compile(r"WITHIN\s+(.+)", re.IGNORECASE | re.DOTALL)
+
+
+def fold(name: str) -> str:
+    """The form in which names are compared: letter case, outer spaces and Unicode form aside."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A named sequence of types, with `within` in ticks.
+
+    `weight` belongs to public patterns and `criticality` to private ones.
+    """
+
+    name: str
+    types: tuple[str, ...]
+    within: int | None = None
+    weight: float = 1.0
+    criticality: float = 1.0
+
+    @property
+    def hard(self) -> bool:
+        return self.criticality >= 1
+
+
+@dataclass(frozen=True)
+class Query:
+    """A pattern as it was written, before the tick is known."""
+
+    types: tuple[str, ...]
+    within: Duration | None = None
+
+    @classmethod
+    def parse(cls, text: object) -> Self:
+        if isinstance(text, cls):
+            return text
+        try:
+            types, rest = _parse_types(str(text))
+            return cls(types, _parse_within(rest))
+        except InputError as error:
+            raise InputError(f"cannot read the pattern {text!r}: {error}") from None
+
+
+def _parse_types(text: str) -> tuple[tuple[str, ...], str]:
+    found = _OPENING.match(text)
+    if not found:
+        raise InputError("write it as SEQ(A, B) or SEQ(A, B) WITHIN 1h")
+    types = []
+    while True:
+        found = _TYPE.match(text, found.end())
+        if not found:
+            raise InputError("a quotation mark is not closed")
+        types.append(_type_name(found))
+        if found["next"] == ")":
+            break
+    if len(types) > MAX_LENGTH:
+        raise InputError(f"a pattern has at most {MAX_LENGTH} types")
+    return tuple(types), text[found.end() :].strip()
+
+
+def _type_name(found: re.Match[str]) -> str:
+    if found["bare"] and found["bare"].startswith("!"):
+        raise InputError("negation is not supported; quote a type whose name starts with '!'")
+    if found["next"] in ("(", "[", "{"):
+        raise InputError(
+            "nested operators and attribute conditions are not supported; derive a type under "
+            "`types`, or quote a type whose name holds a bracket"
+        )
+    if found["next"] not in (",", ")"):
+        raise InputError("expected ',' or ')' after a type")
+    if found["double"]:
+        name = found["double"].replace('""', '"')
+    else:
+        name = (found["single"] or "").replace("''", "'") or found["bare"] or ""
+    if not name.strip():
+        raise InputError("a type is empty")
+    return name.strip()
+
+
+def _parse_within(rest: str) -> Duration | None:
+    if re.search(r"\bWHERE\b", rest, re.IGNORECASE):
+        raise InputError("attribute conditions are not supported; derive a type under `types`")
+    if not rest:
+        return None
+    found = _WITHIN.fullmatch(rest)
+    if not found:
+        raise InputError(f"expected WITHIN and a duration, found {rest!r}")
+    return Duration.parse(found[1])

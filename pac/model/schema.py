@@ -1,0 +1,87 @@
+"""Read settings from YAML strictly: no unknown key, no repeated key, no guessed type."""
+
+import re
+from collections.abc import Hashable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import pydantic
+import yaml
+
+from pac.model.errors import InputError, unknown
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves plain values as text, so that the types `NO` and `007` do not become False and 7."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012 (PyYAML's own class attribute)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        # PyYAML keeps the last of two equal keys, which would leave a private pattern unprotected.
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"{key.value!r} appears twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+    "tag:yaml.org,2002:null", re.compile(r"^(?:~|null|)$"), ["~", "n", ""]
+)
+
+
+class Schema(pydantic.BaseModel):
+    """Frozen settings that answer an unknown key with the nearest valid one."""
+
+    model_config = pydantic.ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @classmethod
+    def expand(cls, value: object) -> object:
+        """Turn a short form into the mapping that it stands for."""
+        return value
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, value: object) -> object:
+        if isinstance(value, cls):
+            return value
+        value = cls.expand(value)
+        if not isinstance(value, Mapping):
+            raise InputError(f"expected a mapping with keys from: {', '.join(cls.model_fields)}")
+        for key in value:
+            if key not in cls.model_fields:
+                raise unknown("key", str(key), cls.model_fields)
+        return {key: item for key, item in value.items() if item is not None}
+
+    @classmethod
+    def from_dict(cls, settings: object, *, source: str | None = None) -> Self:
+        """Validate settings, or raise an `InputError` that names each faulty key."""
+        try:
+            return cls.model_validate(settings)
+        except pydantic.ValidationError as error:
+            faults = "; ".join(_describe(fault) for fault in error.errors())
+            raise InputError(f"{source or cls.__name__.lower()}: {faults}") from None
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read and validate a YAML file."""
+        try:
+            settings = yaml.load(Path(path).read_bytes(), _Loader)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        except yaml.MarkedYAMLError as error:
+            line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+            raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from None
+        except yaml.YAMLError:
+            raise InputError(f"{path}: not a YAML file in UTF-8") from None
+        return cls.from_dict(settings, source=str(path))
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    place = ".".join(str(part) for part in fault["loc"])
+    message = "this key is needed" if fault["type"] == "missing" else fault["msg"]
+    return f"{place}: " * bool(place) + str(message).removeprefix("Value error, ")

@@ -1,0 +1,133 @@
+"""An event, and a stream of events held as columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+class Event(NamedTuple):
+    """One event of a key. Ids rise with the input's order; an added event's id is negative."""
+
+    id: int
+    type: str
+    input_time: int
+    time: int
+
+
+stream_order = attrgetter("time", "id")
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """Events sorted by key, time and id. `key` and `type` index `key_names` and `type_names`."""
+
+    id: Ints
+    key: Ints
+    type: Ints
+    time: Ints
+    key_names: tuple[str, ...]
+    type_names: tuple[str, ...]
+
+    @classmethod
+    def from_columns(cls, key: ArrayLike, type: ArrayLike, time: ArrayLike) -> Self:
+        """Number the rows by time, then by row, and group them by key."""
+        ticks = np.asarray(time, dtype=np.int64)
+        ids = np.empty(len(ticks), dtype=np.int64)
+        ids[np.argsort(ticks, kind="stable")] = np.arange(len(ticks))
+        (keys, key_names), (types, type_names) = _encode(key), _encode(type)
+        return cls(ids, keys, types, ticks, key_names, type_names).sorted()
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    def take(self, rows: Ints | Mask) -> Self:
+        return replace(
+            self, id=self.id[rows], key=self.key[rows], type=self.type[rows], time=self.time[rows]
+        )
+
+    def sorted(self) -> Self:
+        return self.take(np.lexsort((self.id, self.time, self.key)))
+
+    def with_events(self, events: Sequence[tuple[int, Event]]) -> Self:
+        """This stream and further events, each given with the index of its key."""
+        names = tuple(dict.fromkeys([*self.type_names, *(event.type for _, event in events)]))
+        code = {name: index for index, name in enumerate(names)}
+        rows = [(event.id, key, code[event.type], event.time) for key, event in events]
+        more = np.array(rows, dtype=np.int64).reshape(-1, 4).T
+        ids, keys, types, times = np.hstack([[self.id, self.key, self.type, self.time], more])
+        return replace(self, id=ids, key=keys, type=types, time=times, type_names=names).sorted()
+
+    def events(self, start: int, stop: int) -> list[Event]:
+        """A range of rows as events that have not been moved."""
+        types = map(self.type_names.__getitem__, self.type[start:stop].tolist())
+        times = self.time[start:stop].tolist()
+        return list(map(Event, self.id[start:stop].tolist(), types, times, times))
+
+    @cached_property
+    def key_bounds(self) -> Ints:
+        """Key k has the rows from `key_bounds[k]` up to `key_bounds[k + 1]`."""
+        return np.searchsorted(self.key, np.arange(len(self.key_names) + 1))
+
+    def position(self, rows: Ints) -> Ints:
+        """How many events of its key come before each row."""
+        return rows - self.key_bounds[self.key[rows]]
+
+    def rows_of(self, types: Iterable[str]) -> Ints:
+        """The rows that have one of these types, in order."""
+        found = [self._rows_by_type[name] for name in set(types) if name in self._rows_by_type]
+        return np.sort(np.concatenate([np.empty(0, dtype=np.int64), *found]), kind="stable")
+
+    @cached_property
+    def type_codes(self) -> dict[str, int]:
+        return {name: code for code, name in enumerate(self.type_names)}
+
+    @cached_property
+    def _rows_by_type(self) -> dict[str, Ints]:
+        order = np.argsort(self.type, kind="stable")
+        cuts = np.searchsorted(self.type[order], np.arange(len(self.type_names) + 1)).tolist()
+        return {name: order[cuts[code] : cuts[code + 1]] for name, code in self.type_codes.items()}
+
+    def locate(self, keys: Ints, times: Ints) -> Ints:
+        """For each key and time, the key's first row at or after that time, or else its end."""
+        ticks, packed = self._packed
+        return np.searchsorted(packed, keys * (len(ticks) + 1) + np.searchsorted(ticks, times))
+
+    @cached_property
+    def _packed(self) -> tuple[Ints, Ints]:
+        # Ranks, unlike ticks, are small enough to share one integer with the key.
+        ticks, rank = np.unique(self.time, return_inverse=True)
+        return ticks, self.key * (len(ticks) + 1) + rank
+
+    def find(self, ids: Ints) -> Ints:
+        """The row of each input event, or -1 where this stream does not hold it."""
+        known = (ids >= 0) & (ids < len(self._row_by_id))
+        rows = np.full(len(ids), -1)
+        rows[known] = self._row_by_id[ids[known]]
+        return rows
+
+    @cached_property
+    def _row_by_id(self) -> Ints:
+        rows = np.flatnonzero(self.id >= 0)
+        table = np.full(self.id.max(initial=-1) + 1, -1)
+        table[self.id[rows]] = rows
+        return table
+
+
+def ranges(starts: Ints, stops: Ints) -> Ints:
+    """`range(start, stop)` for each pair, joined into one array."""
+    sizes = stops - starts
+    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+
+
+def _encode(names: ArrayLike) -> tuple[Ints, tuple[str, ...]]:
+    codes, distinct = pd.factorize(np.asarray(names, dtype=object), use_na_sentinel=False)
+    return codes.astype(np.int64), tuple(map(str, distinct))

@@ -1,0 +1,148 @@
+"""The one evaluator: score a release against its input (equations 2 and 3 of the paper)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pac.matching.common import count_common
+from pac.matching.count import Tally, running_sum
+from pac.model.pattern import Pattern
+from pac.model.stream import Ints, Stream
+from pac.model.tick_policy import TickPolicy
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class PublicScore:
+    """What became of the matches of one public pattern."""
+
+    weight: float
+    kept: int
+    gained: int
+    lost: int
+
+
+@dataclass(frozen=True)
+class PrivateScore:
+    """The matches of one private pattern before and after, and the price of those exposed."""
+
+    found: int
+    exposed: int
+    penalty: float
+
+
+@dataclass(frozen=True)
+class Score:
+    """A release's score. `tp`, `fp` and `fn` are weighted."""
+
+    public: Mapping[str, PublicScore]
+    private: Mapping[str, PrivateScore]
+
+    @property
+    def tp(self) -> float:
+        return sum(part.weight * part.kept for part in self.public.values())
+
+    @property
+    def fp(self) -> float:
+        return sum(part.weight * part.gained for part in self.public.values())
+
+    @property
+    def fn(self) -> float:
+        return sum(part.weight * part.lost for part in self.public.values())
+
+    @property
+    def qos(self) -> float:
+        at_stake = self.tp + self.fn
+        return (self.tp - self.fp) / at_stake if at_stake else float(not self.fp)
+
+    @property
+    def exposed(self) -> int:
+        return sum(part.exposed for part in self.private.values())
+
+    @property
+    def utility(self) -> float:
+        return self.tp - self.fp - sum(part.penalty for part in self.private.values())
+
+
+def count_matches(stream: Stream, policy: TickPolicy) -> dict[str, int]:
+    """The number of matches of each pattern, public ones first."""
+    evaluator = Evaluator(stream, policy)
+    return {name: tally.total for name, tally in (evaluator.public | evaluator.private).items()}
+
+
+class Evaluator:
+    """Scores any number of releases of one input."""
+
+    def __init__(self, original: Stream, policy: TickPolicy) -> None:
+        self._original, self._policy = original, policy
+        self.public = {p.name: Tally(original, p, policy.window, ties=False) for p in policy.public}
+        self.private = {
+            p.name: Tally(original, p, policy.window, ties=True) for p in policy.private
+        }
+
+    def score(self, release: Stream) -> Score:
+        return Score(
+            {pattern.name: self._public(pattern, release) for pattern in self._policy.public},
+            {pattern.name: self._private(pattern, release) for pattern in self._policy.private},
+        )
+
+    def _public(self, pattern: Pattern, release: Stream) -> PublicScore:
+        before = self.public[pattern.name].total
+        after = Tally(release, pattern, self._policy.window, ties=False).total
+        kept = (
+            before and after and count_common(self._original, release, pattern, self._policy.window)
+        )
+        return PublicScore(pattern.weight, kept, gained=after - kept, lost=before - kept)
+
+    def _private(self, pattern: Pattern, release: Stream) -> PrivateScore:
+        tally = Tally(release, pattern, self._policy.window, ties=True)
+        overlap = self._overlap(pattern, release, tally) if tally.total else 0.0
+        penalty = (overlap + tally.total) * pattern.criticality
+        return PrivateScore(self.private[pattern.name].total, tally.total, penalty)
+
+    def _overlap(self, pattern: Pattern, release: Stream, tally: Tally) -> float:
+        """The sum of S over the exposed matches.
+
+        S is the public weight that has started by the end of a scope, less the weight that has
+        ended before its start. Each part depends on one event of the match, so none is listed.
+        """
+        window, rows, original = self._policy.window, tally.rows, self._original
+        keys, times = release.key[rows], release.time[rows]
+        by_start = by_end = tally.by_last
+        if window is None and pattern.within is None:
+            start, stop = original.key_bounds[keys], original.key_bounds[keys + 1]
+        else:
+            if window is None:
+                first, last, by_start = times, times, tally.by_first
+            elif window.by == "time":
+                first, last = (
+                    window.start(window.first(times)),
+                    window.stop(window.first(times)) - 1,
+                )
+            else:
+                first, last = self._count_window_times(release, rows)
+            start, stop = original.locate(keys, first), original.locate(keys, last + 1)
+        started, ended = self._public_weight
+        return float((by_end * started[stop]).sum() - (by_start * ended[start]).sum())
+
+    def _count_window_times(self, release: Stream, rows: Ints) -> tuple[Ints, Ints]:
+        window, keys = self._policy.window, release.key[rows]
+        assert window is not None
+        number, offset = window.first(release.position(rows)), release.key_bounds[keys]
+        stop = np.minimum(offset + window.stop(number), release.key_bounds[keys + 1])
+        start = np.minimum(offset + window.start(number), stop - 1)
+        return release.time[start], release.time[stop - 1]
+
+    @cached_property
+    def _public_weight(self) -> tuple[Floats, Floats]:
+        """The weight of the input's public matches that start, and that end, before each row."""
+        starts, ends = np.zeros((2, len(self._original)))
+        for pattern in self._policy.public:
+            tally = self.public[pattern.name]
+            starts[tally.rows] += pattern.weight * tally.by_first.astype(float)
+            ends[tally.rows] += pattern.weight * tally.by_last.astype(float)
+        return running_sum(starts), running_sum(ends)

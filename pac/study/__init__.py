@@ -1,0 +1,1 @@
+"""Experiments: their settings, their runs and their statistics."""

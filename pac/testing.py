@@ -1,0 +1,135 @@
+"""The conformance suite: what every mechanism has to keep, checked on random cases."""
+
+import random
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from pac import registry
+from pac.driver.bulk import Outcome, drive
+from pac.driver.setup import Setup
+from pac.model.pattern import Pattern
+from pac.model.plugin import SUCCESS, Edit, Mechanism, Step
+from pac.model.stream import Stream
+from pac.model.tick_policy import TickPolicy
+from pac.model.window import Window
+from pac.score import count_matches
+
+
+@dataclass(frozen=True)
+class Case:
+    stream: Stream
+    policy: TickPolicy
+    delay: str
+
+
+def random_case(seed: int, *, events: int = 24) -> Case:
+    """A small, dense stream with ties, and a policy with any kind of window."""
+    draw = random.Random(seed)
+    types = "ABCDEF"[: draw.randint(3, 6)]
+    count, keys = draw.randint(events // 3, events), draw.choice(["x", "x", "xy", "xyz"])
+    span = count * draw.choice([1, 3, 6]) // 2
+    stream = Stream.from_columns(
+        draw.choices(keys, k=count),
+        draw.choices(types, k=count),
+        [draw.randint(-5, span) for _ in range(count)],
+    )
+    size = draw.randint(2, 8)
+    window = draw.choice(
+        [
+            None,
+            None,
+            Window("events", size, size),
+            Window("events", size, draw.randint(1, size + 1)),
+            Window("time", 3 * size, 3 * size),
+            Window("time", 3 * size, draw.randint(1, 4 * size), parts=draw.choice([1, 1, 2])),
+        ]
+    )
+    bounded = draw.choice([0, 0.5, 1, 1])
+
+    def pattern(name: str, **worth: float) -> Pattern:
+        within = draw.randint(0, 25) if draw.random() < bounded else None
+        length = draw.choice([1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4])
+        repeats = length > len(types) or draw.random() < 0.3
+        chosen = draw.choices(types, k=length) if repeats else draw.sample(types, length)
+        return Pattern(name, tuple(chosen), within, **worth)
+
+    policy = TickPolicy(
+        private=tuple(
+            pattern(f"P{n}", criticality=draw.choice([1, 1, 1, 1, 0.3, 0]))
+            for n in range(draw.randint(1, 2))
+        ),
+        public=tuple(
+            pattern(f"Q{n}", weight=draw.randint(1, 10)) for n in range(draw.randint(0, 5))
+        ),
+        window=window,
+        epsilon=draw.choice([0, 2, 10, 10, 40, 40]),
+        epsilon_by_type={type: draw.randint(0, 10) for type in types if draw.random() < 0.2},
+        causal=frozenset((a, b) for a in types for b in types if draw.random() < 0.08),
+    )
+    return Case(stream, policy, draw.choice(["0", "0", "2", "50%", "100%", "all"]))
+
+
+def check_conformance(
+    mechanism: str | Mechanism, *, seeds: Iterable[int] = range(100), **params: object
+) -> None:
+    """Raise an `AssertionError` for the first random case in which a mechanism breaks a rule."""
+    method = registry.load(mechanism) if isinstance(mechanism, str) else mechanism
+    for seed in seeds:
+        for fault in faults(random_case(seed), method, params):
+            raise AssertionError(f"on pac.testing.random_case({seed}): {fault}")
+
+
+def faults(case: Case, mechanism: Mechanism, params: dict[str, object]) -> Iterator[str]:
+    """The rules that a mechanism breaks on one case."""
+    outcome, excused = _run(case, mechanism, params)
+    hard = count_matches(outcome.release, replace(case.policy, public=(), private=case.policy.hard))
+    if any(hard.values()):
+        yield f"private matches are exposed: {hard}"
+    if unexcused := sorted(set(outcome.ledger.withheld) - excused):
+        yield f"the gate withheld the events {unexcused}, where the mechanism reported success"
+    yield from _edit_faults(case, outcome.release, mechanism)
+    if _rows(_run(case, mechanism, params)[0].release) != _rows(outcome.release):
+        yield "the same seed gave two different releases"
+
+
+def _run(case: Case, mechanism: Mechanism, params: dict[str, object]) -> tuple[Outcome, set[int]]:
+    """The outcome, and the events that a step which did not succeed left to the gate."""
+    stream, excused = case.stream, set[int]()
+    setup = Setup.build(case.policy, mechanism, stream, delay=case.delay, params=params)
+
+    def watched(step: Step) -> Edit:
+        before = [event.id for event in step.open]
+        if case.policy.counts_events:
+            # What the gate withholds re-cuts all the later windows of the key.
+            key = stream.key[stream.id == max(before)]
+            before += stream.id[(stream.key == key) & (stream.id > min(before))].tolist()
+        unexcused = set(before) - excused
+        excused.update(before)  # This stands if the step ends in too many matches.
+        edit = setup.decide(step)
+        if edit.status in SUCCESS:
+            excused.difference_update(unexcused)
+        return edit
+
+    return drive(stream, replace(setup, decide=watched)), excused
+
+
+def _edit_faults(case: Case, release: Stream, mechanism: Mechanism) -> Iterator[str]:
+    original = {id: rest for id, *rest in _rows(case.stream)}
+    rows = [row for row in _rows(release) if row[0] >= 0 or not mechanism.adds]
+    if len({id for id, *_ in rows}) < len(rows):
+        yield "an event was released twice"
+    for id, key, type, time in rows:
+        if original.get(id, [])[:2] != [key, type]:
+            yield f"event {id} was invented"
+        elif abs(time - int(original[id][2])) > case.policy.epsilon_of(type):
+            yield f"event {id} was shifted by more than epsilon"
+    for (effect, key, effect_type, _), (cause, other, cause_type, _) in combinations(rows, 2):
+        if key == other and cause < effect and (cause_type, effect_type) in case.policy.causal:
+            yield f"event {cause} was released after its effect, event {effect}"
+
+
+def _rows(stream: Stream) -> list[tuple[int, str, str, int]]:
+    keys = [stream.key_names[key] for key in stream.key]
+    types = [stream.type_names[type] for type in stream.type]
+    return list(zip(stream.id.tolist(), keys, types, stream.time.tolist(), strict=True))

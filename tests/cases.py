@@ -1,0 +1,54 @@
+"""Short ways to write streams and policies in tests."""
+
+from dataclasses import replace
+
+import numpy as np
+import oracle
+
+from pac import Pattern, Stream, registry
+from pac.driver.bulk import drive
+from pac.driver.setup import Setup
+
+MECHANISMS = [
+    "reorder-ilp",
+    "reorder-graph",
+    "suppress-type",
+    "suppress-hybrid",
+    "suppress-window",
+    "gate-only",
+]
+
+
+def stream(text, step=10):
+    """`A B C` is one event every `step` ticks; `A@1 B@7` gives the times."""
+    words = [word.partition("@") for word in text.split()]
+    times = [int(time) if time else index * step for index, (_, _, time) in enumerate(words)]
+    return Stream.from_columns([""] * len(words), [type for type, _, _ in words], times)
+
+
+def seq(types, **settings):
+    """`seq("ABC")` is SEQ(A, B, C), named ABC."""
+    return Pattern(types, tuple(types), **settings)
+
+
+def spelt(events):
+    return " ".join(row.type for row in oracle.rows(events))
+
+
+def setup_for(mechanism, events, policy, **settings):
+    method = registry.load(mechanism) if isinstance(mechanism, str) else mechanism
+    return Setup.build(policy, method, events, **settings)
+
+
+def run(mechanism, events, policy, **settings):
+    return drive(events, setup_for(mechanism, events, policy, **settings))
+
+
+def disturbed(events, seed):
+    """A release with random shifts, drops and, now and then, an added event."""
+    draw = np.random.default_rng(seed)
+    size, reach = len(events), draw.choice([0, 2, 30])
+    shifts = draw.integers(-reach, reach + 1, size) * (draw.random(size) < draw.choice([0.2, 1]))
+    ids = np.where(draw.random(size) < 0.05, -1 - events.id, events.id)
+    moved = replace(events, id=ids, time=events.time + shifts)
+    return moved.take(draw.random(size) < 0.9).sorted()

@@ -1,0 +1,78 @@
+"""Every mechanism passes the one conformance suite, and the suite catches those that should not."""
+
+import random
+import shutil
+from dataclasses import replace
+
+import oracle
+import pytest
+from cases import MECHANISMS, run
+
+import pac
+from pac import Edit, registry, testing
+
+
+def test_the_suite_covers_every_installed_mechanism():
+    assert sorted(MECHANISMS) == list(registry.installed())
+
+
+@pytest.mark.parametrize("name", MECHANISMS)
+def test_conformance(name):
+    testing.check_conformance(name, seeds=range(120))
+
+
+@pytest.mark.skipif(not shutil.which("glpsol"), reason="GLPK's glpsol is not installed")
+@pytest.mark.parametrize("name", MECHANISMS[:-1])
+def test_conformance_on_glpk(name):
+    testing.check_conformance(name, seeds=range(25), solver="glpk")
+
+
+@pytest.mark.parametrize("name", MECHANISMS)
+def test_brute_force_finds_no_hard_match_in_a_release(name):
+    for seed in range(1000, 1080):
+        case = testing.random_case(seed)
+        release = run(name, case.stream, case.policy, delay=case.delay).release
+        assert not oracle.hard_matches(oracle.rows(release), case.policy), seed
+
+
+@pytest.mark.parametrize("name", ["suppress-type", "suppress-hybrid", "suppress-window"])
+def test_suppression_leaves_nothing_to_the_gate(name):
+    for seed in range(2000, 2100):
+        case = testing.random_case(seed)
+        outcome = run(name, case.stream, case.policy, delay=case.delay, unresolved="reveal")
+        assert not oracle.hard_matches(oracle.rows(outcome.release), case.policy), seed
+
+
+def test_a_false_claim_of_success_is_caught():
+    idle = pac.Mechanism(build=lambda policy, history: lambda step: Edit())
+    with pytest.raises(AssertionError, match="where the mechanism reported success"):
+        testing.check_conformance(idle)
+
+
+def test_randomness_from_outside_the_seed_is_caught():
+    draw = random.Random(0)
+
+    def decide(step):
+        return Edit(at={draw.choice(step.open).id: None}, status="gave-up")
+
+    with pytest.raises(AssertionError, match="two different releases"):
+        testing.check_conformance(pac.Mechanism(build=lambda policy, history: decide))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "fault"),
+    [
+        (lambda s: s, "private matches are exposed"),
+        (lambda s: replace(s, time=s.time + 41), "more than epsilon"),
+        (lambda s: replace(s, id=s.id + 100), "invented"),
+        (lambda s: s.take([0, *range(len(s))]), "released twice"),
+        (lambda s: replace(s, time=-s.time).sorted(), "after its effect"),
+    ],
+)
+def test_the_suite_does_not_rely_on_the_driver(spoil, fault, monkeypatch):
+    def faulty_driver(stream, setup, drive=testing.drive):
+        return replace(drive(stream, setup), release=spoil(stream))
+
+    monkeypatch.setattr(testing, "drive", faulty_driver)
+    gate_only, cases = registry.load("gate-only"), map(testing.random_case, range(100))
+    assert any(fault in found for case in cases for found in testing.faults(case, gate_only, {}))

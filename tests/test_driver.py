@@ -1,0 +1,209 @@
+"""Section 4.4's four requirements, the checks on edits, and one result however events arrive."""
+
+import random
+from dataclasses import replace
+
+import oracle
+import pytest
+from cases import MECHANISMS, run, seq, setup_for, spelt, stream
+
+import pac
+from pac import Edit, EditError, InputError, TickPolicy
+from pac.driver.bulk import drive
+from pac.driver.changes import Changes
+from pac.driver.incremental import Driver
+from pac.model.window import Window
+from pac.testing import random_case
+
+
+def scripted(decide, **declared):
+    return pac.Mechanism(build=lambda policy, history: decide, **declared)
+
+
+def jitter(trigger):
+    """A mechanism whose edits depend on every field of the step, so that any difference shows."""
+
+    def build(policy, history):
+        def decide(step):
+            seen = [(max(e.id, -1), *e[1:]) for e in step.past + step.open]
+            draw = random.Random(repr((seen, replace(step, past=(), open=()))))
+            event = draw.choice(step.open)
+            at = {event.id: draw.choice([None, draw.randint(*step.leeway(event, policy))])}
+            add = (("A", step.floor + draw.randint(0, 5)),) * (draw.random() < 0.2)
+            return Edit(at=at if event.id >= 0 else {}, add=add, status="gave-up")
+
+        return decide
+
+    return pac.Mechanism(build=build, adds=True, trigger=trigger, private_types_only=True)
+
+
+def pushed(events, setup, keyed=True):
+    """Each released row with the index of the push that released it; a flush counts as the last."""
+    driver, rows, out = Driver(setup, keyed=keyed), oracle.rows(events), []
+    for index, row in enumerate(rows):
+        out += [(index, *item) for item in driver.push(row.type, row.time, row.key)]
+    out += [(len(rows), *item) for item in driver.flush()]
+    return [(index, oracle.Row(e.id, key, e.type, e.time)) for index, key, e in out], driver.ledger
+
+
+def comparable(rows):
+    return sorted(row._replace(id=max(row.id, -1)) for row in rows)
+
+
+@pytest.mark.parametrize("name", [*MECHANISMS, "conflict", "window", "event"])
+def test_bulk_and_incremental_runs_agree_and_are_stable_and_exactly_once(name):
+    for seed in range(60 if name in MECHANISMS else 400):
+        case = random_case(seed, events=30 if name in MECHANISMS else 80)
+        policy = case.policy if name in MECHANISMS else replace(case.policy, causal=frozenset())
+        method = name if name in MECHANISMS else jitter(name)
+        setup = setup_for(method, case.stream, policy, delay=case.delay)
+        out, ledger = pushed(case.stream, setup)
+        rows, bulk = [row for _, row in out], drive(case.stream, setup)
+        assert comparable(rows) == comparable(oracle.rows(bulk.release)), seed
+        assert ledger.steps == bulk.ledger.steps, seed
+        # Stable: nothing is released that belongs before what is already out.
+        assert rows == sorted(rows, key=lambda row: (row.time, row.id)), seed
+        ids = [row.id for row in rows if row.id >= 0] + [id for id in ledger.withheld if id >= 0]
+        assert len(ids) == len(set(ids)), seed
+        if name.startswith(("reorder", "gate")):
+            assert sorted(ids) == list(range(len(case.stream))), seed
+
+
+def sparse_case(seed):
+    """A long key whose conflicts lie far apart, so that the bulk run has much to skip."""
+    draw = random.Random(seed)
+    times = sorted(draw.randint(0, 2500) for _ in range(600))
+    events = stream(" ".join(f"{draw.choice('ABCDEFGHIJKL')}@{time}" for time in times))
+    window = draw.choice([None, Window("time", 20, 20), Window("time", 20, draw.randint(1, 25))])
+    private, public = seq("AB", within=draw.randint(3, 20)), seq("BC", within=12)
+    policy = TickPolicy(
+        private=(private,), public=(public,), window=window, epsilon=draw.randint(0, 12)
+    )
+    return events, policy, draw.choice(["0", "7", "100%"])
+
+
+@pytest.mark.parametrize("method", ["reorder-graph", jitter("conflict")], ids=["graph", "jitter"])
+def test_skipping_clean_windows_changes_nothing(method):
+    for seed in range(40):
+        events, policy, delay = sparse_case(seed)
+        setup = setup_for(method, events, policy, delay=delay)
+        rows = [row for _, row in pushed(events, setup)[0]]
+        assert comparable(rows) == comparable(oracle.rows(drive(events, setup).release)), seed
+
+
+@pytest.mark.parametrize("name", ["reorder-ilp", "reorder-graph"])
+def test_consistent_an_order_fixed_in_one_window_holds_in_the_release(name):
+    checked = 0
+    for seed in range(120):
+        case, fixed = random_case(seed), set()
+        setup = setup_for(name, case.stream, case.policy, delay=case.delay)
+
+        def decide(step, setup=setup, fixed=fixed):
+            edit = setup.decide(step)
+            fixed.update(edit.order)
+            return edit
+
+        release = oracle.rows(drive(case.stream, replace(setup, decide=decide)).release)
+        place = {row.id: index for index, row in enumerate(release)}
+        pairs = [(place[a], place[b]) for a, b in fixed if a in place and b in place]
+        assert all(a < b for a, b in pairs), seed
+        checked += len(pairs)
+    assert checked > 200
+
+
+@pytest.mark.parametrize("name", MECHANISMS)
+@pytest.mark.parametrize(
+    "window",
+    [
+        Window("events", 6, 1),
+        Window("events", 6, 6),
+        Window("time", 60, 1),
+        Window("time", 60, 20),
+        None,
+    ],
+    ids=str,
+)
+def test_non_blocking_an_endless_chain_of_conflicts_holds_no_event_for_long(name, window):
+    events = stream("A B C D " * 40)
+    private, public = seq("AC", within=50), seq("BD", within=50)
+    policy = TickPolicy(private=(private,), public=(public,), window=window, epsilon=20)
+    out, _ = pushed(events, setup_for(name, events, policy, delay="50%"), keyed=False)
+    # A window of 6, a delay of 3 and a shift of 2, where up to half of all events are dropped.
+    assert max(index - row.id for index, row in out) <= 2 * (6 + 3 + 2)
+
+
+def test_a_quiet_key_is_released_when_time_has_passed_its_window():
+    policy = TickPolicy(private=(seq("AB"),), window=Window("time", 100, 100), epsilon=5)
+    driver = Driver(setup_for("reorder-graph", stream("A"), policy, delay="0"))
+    assert driver.push("A", 10, "quiet") == driver.push("A", 99, "busy") == []
+    assert [key for key, _ in driver.advance(100)] == ["quiet"]
+    assert [key for key, _ in driver.advance(110)] == ["busy"]
+    with pytest.raises(InputError, match="backwards"):
+        driver.push("A", 109, "late")
+
+
+POLICY = TickPolicy(private=(seq("AB"),), epsilon=20, causal=frozenset({("B", "C")}))
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (Edit(at={0: 21}), "allow only -20 to 20"),
+        (Edit(at={0: 1.5}), "whole ticks"),
+        (Edit(at={7: None}), "event 7 is not open"),
+        (Edit(at={1: 21}), "would follow its effect"),
+        (Edit(at={2: 9}), "would follow its effect"),
+        (Edit(add=(("D", 5),)), "does not declare"),
+        (Edit(order=frozenset({(1, 0)})), "has to stay before"),
+        (Edit(status="fine"), "status"),
+        (None, "expected an Edit"),
+    ],
+)
+def test_a_forbidden_edit_is_rejected(edit, message):
+    with pytest.raises(EditError, match=message):
+        run(scripted(lambda step: edit), stream("A B C"), POLICY)
+
+
+def test_epsilon_bounds_the_sum_of_all_shifts():
+    def creep(step):
+        return Edit(at={0: step.open[0].time + 3} if step.open[0].id == 0 else {})
+
+    policy = TickPolicy(private=(seq("XY"),), window=Window("time", 50, 10), epsilon=5)
+    with pytest.raises(EditError, match="moved to 6"):
+        run(scripted(creep, trigger="window"), stream("A"), policy)
+
+
+def test_a_cause_cannot_move_past_an_effect_that_is_still_to_come():
+    policy = replace(POLICY, window=Window("time", 15, 15))
+    with pytest.raises(EditError, match="allow only -10 to 15"):
+        run(scripted(lambda step: Edit(at={1: 25})), stream("A B C"), policy, delay="0")
+
+
+def test_an_event_cannot_move_before_a_forwarded_one():
+    policy = TickPolicy(private=(seq("BC"),), window=Window("time", 15, 15), epsilon=50)
+    with pytest.raises(EditError, match="allow only 11 to 70"):
+        run(scripted(lambda step: Edit(at={1: 10})), stream("A@10 B@20 C@25"), policy)
+
+
+def test_a_window_with_too_many_matches_falls_to_the_gate():
+    events = stream("A " * 60 + "B " * 60 + "C " * 60)
+    outcome = run("suppress-window", events, TickPolicy(private=(seq("ABC"),)))
+    assert outcome.ledger.steps == {"budget": 1}
+    assert len(outcome.ledger.withheld) == 60
+
+
+def test_changes_account_for_every_event():
+    edit = Edit(at={1: None, 3: 31}, add=(("X", 0),), status="gave-up")
+    events = stream("A B C D B")
+    outcome = run(scripted(lambda step: edit, adds=True), events, POLICY)
+    assert spelt(outcome.release) == "X A C D"
+    assert Changes.of(events, outcome, POLICY) == Changes(
+        events=5,
+        released=4,
+        shifted=1,
+        dropped=1,
+        withheld=1,
+        added=1,
+        orphans=1,
+        steps={"gave-up": 1},
+    )

@@ -1,0 +1,277 @@
+"""The paper's worked examples, and the rules of its two phases."""
+
+import random
+from dataclasses import replace
+from itertools import combinations, pairwise, product
+
+import networkx as nx
+import oracle
+import pytest
+from cases import run, seq, setup_for, spelt, stream
+
+from pac import InputError, Step, TickPolicy, View
+from pac.driver.incremental import Driver
+from pac.mechanisms.phase1 import Plan, plans
+from pac.mechanisms.program import make_solver
+from pac.mechanisms.reorder import order_graph
+from pac.mechanisms.reorder_graph import algorithm_1, balanced_times
+from pac.mechanisms.reorder_ilp import least_shift_times
+from pac.model.window import Window
+from pac.score import Evaluator
+
+both_methods = pytest.mark.parametrize("method", ["reorder-ilp", "reorder-graph"])
+
+
+def view_of(events, policy):
+    window = range(-1000, 1000)
+    return View(
+        policy, Step(past=(), open=tuple(events.events(0, len(events))), window=window, floor=-1000)
+    )
+
+
+def outcome_of(method, events, policy, **settings):
+    """The release, the public patterns that it lost, and those that it gained."""
+    outcome = run(method, events, policy, **settings)
+    score = Evaluator(events, policy).score(outcome.release)
+    assert not outcome.ledger.withheld
+    lost = {name for name, part in score.public.items() if part.lost}
+    return outcome.release, lost, {name for name, part in score.public.items() if part.gained}
+
+
+@both_methods
+def test_figure_1_hides_the_binge_and_keeps_the_recovery(method):
+    # Sport, Low glucose, sUgar, High glucose, Insulin; insulin only ever answers high glucose.
+    policy = TickPolicy(
+        private=(seq("UHI"),), public=(seq("SLU"),), epsilon=20, causal=frozenset({("H", "I")})
+    )
+    release, lost, gained = outcome_of(method, stream("S L U H I"), policy)
+    assert not lost | gained
+    assert spelt(release).index("H") < spelt(release).index("U")
+
+
+@pytest.mark.parametrize(
+    ("released", "kept", "gained"),
+    [("E A B C D", {"BCD"}, {"EA"}), ("C A B D E", {"DE"}, set())],
+    ids=["figure 3, a false positive", "figure 4, a false negative"],
+)
+def test_figures_3_and_4(released, kept, gained):
+    events = stream("A B C D E")
+    policy = TickPolicy(private=(seq("ACE"),), public=(seq("BCD"), seq("DE"), seq("EA")))
+    moved = [(0, e._replace(time=released.index(e.type))) for e in events.events(0, 5)]
+    score = Evaluator(events, policy).score(events.take([]).with_events(moved))
+    assert {name for name, part in score.public.items() if part.kept} == kept
+    assert {name for name, part in score.public.items() if part.gained} == gained
+    # Equation 2: all matched public patterns, less twice the false positives.
+    assert (score.exposed, score.utility) == (0, len(kept | gained) - 2 * len(gained))
+
+
+FIGURE_6 = stream("A@1 B@40 C@60 D@80 E@200")
+EQUATION_5 = TickPolicy(
+    private=(seq("ACE"),), public=(seq("BCD"), seq("BE"), seq("AD")), epsilon=60
+)
+A, B, C, D, E = range(5)
+
+
+def test_figure_6_phase_1_gives_the_papers_n_and_r():
+    plan = next(plans(view_of(FIGURE_6, EQUATION_5), make_solver("highs")))
+    assert plan.reverse == ((A, C),)
+    assert set(plan.keep) == {(B, C), (C, D), (A, D), (B, E)}
+
+
+def test_figure_7_algorithm_1_step_by_step():
+    plan = Plan(((A, C),), ((B, C), (C, D), (A, D), (B, E)))
+    graph = order_graph(plan, view_of(FIGURE_6, EQUATION_5))
+    steps = algorithm_1(graph)
+    assert next(steps) == (C, A)
+    assert (graph.nodes[C]["time"], graph.nodes[A]["time"]) == (31, 32)
+    assert next(steps) == (B, C)
+    list(steps)
+    assert all(graph.nodes[a]["time"] < graph.nodes[b]["time"] for a, b in graph.edges)
+
+
+@both_methods
+def test_figure_6_loses_nothing(method):
+    release, lost, gained = outcome_of(method, FIGURE_6, EQUATION_5)
+    assert (spelt(release), lost, gained) == ("B C A D E", set(), set())
+
+
+@both_methods
+def test_figure_8_forwards_the_stable_prefix_and_carries_the_rest(method):
+    # W1 has eight events, and W2 opens at the fourth. C and E are reversed; C stays before D.
+    events = stream("A@0 B@10 C@50 D@52 E@54 F@90 A@100 B@110 G@120 G@130 G@140")
+    policy = TickPolicy(
+        private=(seq("BCE"),),
+        public=(seq("BCD"),),
+        window=Window("events", 8, 3),
+        epsilon=10,
+    )
+    setup, steps = setup_for(method, events, policy, delay="0"), []
+
+    def watched(step):
+        steps.append(step)
+        return setup.decide(step)
+
+    every_window = replace(setup.mechanism, trigger="window")
+    driver = Driver(replace(setup, mechanism=every_window, decide=watched), keyed=False)
+    out = [[e.type for _, e in driver.push(row.type, row.time)] for row in oracle.rows(events)]
+    assert out[:8] == [[]] * 7 + [["A", "B"]]
+    assert [event.type for event in steps[1].open[:6]] == list("ECDFAB")
+    assert steps[1].order == {(E, C), (C, D)}
+    assert out[10] == list("ECDF")
+
+
+# W1 = G G G A B C and W2 = A B C D E F.
+FIGURE_9 = stream("G G G A B C D E F")
+EQUATION_6 = TickPolicy(
+    private=(seq("ABC"),),
+    public=(seq("BCD"), seq("BCE"), seq("BCF"), seq("AB")),
+    window=Window("events", 6, 3),
+    epsilon=8,
+)
+
+
+@both_methods
+@pytest.mark.parametrize(
+    ("delay", "lost"),
+    [("0", {"BCD", "BCE", "BCF"}), ("3", {"AB"}), ("100%", {"AB"}), ("all", {"AB"})],
+)
+def test_figure_9_loses_only_q4_with_enough_delay(method, delay, lost):
+    assert outcome_of(method, FIGURE_9, EQUATION_6, delay=delay)[1] == lost
+
+
+@both_methods
+def test_weights_choose_the_pair(method):
+    for heavy, light in ("AB", "BC"), ("BC", "AB"):
+        policy = TickPolicy(
+            private=(seq("ABC"),), public=(seq(heavy, weight=5), seq(light)), epsilon=8
+        )
+        assert outcome_of(method, stream("A B C"), policy)[1] == {light}
+
+
+@both_methods
+def test_a_false_positive_is_avoided(method):
+    for tempting, safe in ("BA", "A C B"), ("CB", "B A C"):
+        policy = TickPolicy(private=(seq("ABC"),), public=(seq(tempting),), epsilon=8)
+        assert spelt(outcome_of(method, stream("A B C"), policy)[0]) == safe
+
+
+@both_methods
+def test_a_causal_pair_is_never_reversed(method):
+    policy = TickPolicy(
+        private=(seq("ABC"),),
+        public=(seq("BC", weight=9),),
+        epsilon=8,
+        causal=frozenset({("A", "B")}),
+    )
+    assert spelt(outcome_of(method, stream("A B C"), policy)[0]) == "A C B"
+
+
+@both_methods
+@pytest.mark.parametrize(("criticality", "exposed"), [(0, 1), (0.5, 1), (0.8, 0), (1, 0)])
+def test_criticality_trades_privacy_for_qos(method, criticality, exposed):
+    # Hiding costs 3, and revealing costs (3 + 1) x criticality.
+    public = replace(seq("AB", weight=3), name="public")
+    policy = TickPolicy(private=(seq("AB", criticality=criticality),), public=(public,), epsilon=8)
+    events = stream("A B")
+    assert Evaluator(events, policy).score(run(method, events, policy).release).exposed == exposed
+
+
+@both_methods
+def test_the_next_best_plan_is_tried_when_the_best_makes_a_private_match(method):
+    policy = TickPolicy(private=(seq("ABC"), seq("BA")), public=(seq("BC"),), epsilon=8)
+    assert spelt(outcome_of(method, stream("A B C"), policy)[0]) == "A C B"
+    assert run(method, stream("A B C"), policy, params={"retries": 0}).ledger.steps == {"budget": 1}
+
+
+@both_methods
+def test_a_cycle_of_n_and_r_is_left_to_the_gate(method):
+    policy = TickPolicy(private=(seq("AC"),), public=(seq("AB"), seq("BC")), epsilon=100)
+    outcome = run(method, stream("A B C"), policy)
+    assert (spelt(outcome.release), outcome.ledger.steps) == ("A B", {"gave-up": 1})
+    revealed = run(method, stream("A B C"), policy, unresolved="reveal")
+    assert spelt(revealed.release) == "A B C"
+
+
+@both_methods
+def test_a_match_out_of_epsilons_reach_does_not_keep_another_exposed(method):
+    policy = TickPolicy(private=(seq("AB"), seq("CD")), epsilon=8)
+    outcome = run(method, stream("A C D B"), policy, unresolved="reveal")
+    assert (spelt(outcome.release), outcome.ledger.steps) == ("A D C B", {"gave-up": 1})
+
+
+@both_methods
+def test_a_tie_is_no_reordering(method):
+    policy = TickPolicy(private=(seq("AB"),), epsilon=1)
+    assert spelt(outcome_of(method, stream("B@5 A@5"), policy)[0]) == "B A"
+    assert len(set(run(method, stream("B@5 A@5"), policy).release.time)) == 2
+    assert run(method, stream("A@4 B@6"), policy).ledger.withheld == [1]
+
+
+def test_phase_1_lists_every_plan_in_order_of_utility():
+    for seed in range(25):
+        draw = random.Random(seed)
+        events = stream(" ".join(draw.sample("AABBCCD", 6)))
+        public = {"".join(draw.sample("ABCD", draw.randint(2, 3))) for _ in range(5)}
+        policy = TickPolicy(
+            private=(replace(seq("ABC"), name="secret"),),
+            public=tuple(seq(types, weight=draw.randint(1, 9)) for types in sorted(public)),
+            epsilon=100,
+        )
+        rows = oracle.rows(events)
+        secrets = oracle.matches(rows, policy.private[0], None, True)
+        secrets = [[(a.id, b.id) for a, b in pairwise(match)] for match in secrets]
+
+        def rank(flipped, policy=policy, rows=rows, secrets=secrets):
+            loss = 0
+            for pattern in policy.public:
+                layers = [[r.id for r in rows if r.type == type] for type in pattern.types]
+                for ids in product(*layers):
+                    pairs = list(combinations(ids, 2))
+                    before = all(a < b for a, b in pairs)
+                    after = all((a < b) != ((min(a, b), max(a, b)) in flipped) for a, b in pairs)
+                    loss += pattern.weight * (before != after)
+            return sum(set(pairs).isdisjoint(flipped) for pairs in secrets), loss, len(flipped)
+
+        ranks = [
+            rank(plan.reverse) for plan in plans(view_of(events, policy), make_solver("highs"))
+        ]
+        assert len(ranks) == 2 ** len({pair for pairs in secrets for pair in pairs}), seed
+        assert ranks == sorted(ranks), seed
+
+
+def test_phase_2_against_exhaustive_search():
+    solved = 0
+    for seed in range(80):
+        draw, graph = random.Random(seed), nx.DiGraph()
+        times = [draw.randint(0, 6) for _ in range(4)]
+        for id, time in enumerate(times):
+            graph.add_node(id, time=time, earliest=time - 2, latest=time + 2)
+        graph.add_edges_from(draw.sample(list(combinations(range(4), 2)), 3), gap=1)
+        options = product(*(range(time - 2, time + 3) for time in times))
+        valid = [new for new in options if all(new[a] < new[b] for a, b in graph.edges)]
+
+        def shift(new, times=times):
+            return sum(abs(a - b) for a, b in zip(new, times, strict=True))
+
+        least, balanced = least_shift_times(graph, make_solver("highs")), balanced_times(graph)
+        assert balanced is None or tuple(balanced.values()) in valid, seed
+        assert (least is not None) == bool(valid), seed
+        if valid:
+            best = tuple(least.get(id, time) for id, time in enumerate(times))
+            assert best in valid, seed
+            assert shift(best) == min(map(shift, valid)), seed
+            solved += shift(best) > 0
+    assert solved > 20
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"solver": "hihgs"}, "did you mean 'highs'"),
+        ({"retrys": 1}, "did you mean 'retries'"),
+        ({"retries": -1}, "from 0 up"),
+    ],
+)
+def test_bad_parameters_are_refused(params, message):
+    with pytest.raises(InputError, match=message):
+        run("reorder-ilp", FIGURE_6, EQUATION_5, params=params)
