@@ -1,22 +1,25 @@
 """`suppress-hybrid`: refine the type plan for each event as it arrives, with no look-ahead."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-import numpy as np
 
 from pac import Decide, Edit, Event, Pattern, Step, Stream, TickPolicy, mechanism
-from pac.gate import Progress, Start, in_reach
-from pac.model.window import Window
+from pac.gate import Progress
 
+from .arrivals import Arrivals
+from .cuts import planned_cuts, tuned_cuts
 from .type_plan import CITATION, plan_types
 
 
 @mechanism(citation=CITATION, shifts=False, trigger="event", private_types_only=True)
-def build(policy: TickPolicy, history: Stream, *, solver: str = "highs") -> Decide:
+def build(
+    policy: TickPolicy, history: Stream, *, solver: str = "highs", tune: bool = True
+) -> Decide:
     plan = plan_types(policy, history, solver)
-    arrivals = Arrivals.learn(history, plan.dropped, policy.window)
+    cuts = planned_cuts(policy, plan.dropped)
+    if tune:
+        cuts = tuned_cuts(policy, history, cuts)
+    arrivals = Arrivals.learn(history, policy.window)
+    after_plan = arrivals.without(plan.dropped)
     worth = {pattern: pattern.weight for pattern in policy.public}
     worth |= {p: -plan.price[p.name] for p in policy.sensitive if not p.hard}
     soft = {type for pattern in policy.sensitive if not pattern.hard for type in pattern.types}
@@ -25,10 +28,10 @@ def build(policy: TickPolicy, history: Stream, *, solver: str = "highs") -> Deci
         (event,) = step.open
         seen = list(enumerate((*step.past, event), step.position - len(step.past)))
         hard = (pattern for pattern in policy.hard if event.type in pattern.types)
-        if any(_may_complete(pattern, seen, arrivals) for pattern in hard):
+        if any(_may_complete(pattern, cuts[pattern], seen, arrivals) for pattern in hard):
             return Edit(at={event.id: None})
         if event.type in soft:
-            stakes = (each * _completions(p, seen, arrivals) for p, each in worth.items())
+            stakes = (each * _completions(p, seen, after_plan) for p, each in worth.items())
             if sum(stakes) < 0:
                 return Edit(at={event.id: None})
         return Edit()
@@ -36,54 +39,17 @@ def build(policy: TickPolicy, history: Stream, *, solver: str = "highs") -> Deci
     return decide
 
 
-@dataclass(frozen=True)
-class Arrivals:
-    """How the types that the plan keeps arrive in the history."""
-
-    share: dict[str, float]
-    events_per_tick: float
-    key_duration: float
-    window: Window | None
-
-    @classmethod
-    def learn(cls, history: Stream, dropped: frozenset[str], window: Window | None) -> "Arrivals":
-        counts = np.bincount(history.type, minlength=len(history.type_names))
-        share = {
-            type: count / len(history)
-            for type, count in zip(history.type_names, counts.tolist(), strict=True)
-            if count and type not in dropped
-        }
-        bounds = np.unique(history.key_bounds)
-        ticks = float((history.time[bounds[1:] - 1] - history.time[bounds[:-1]] + 1.0).sum())
-        return cls(share, len(history) / max(ticks, 1), ticks / max(len(bounds) - 1, 1), window)
-
-    def expected(self, pattern: Pattern, done: int, start: Start, now: Start) -> float:
-        """How often a partial match with `done` events is expected to complete."""
-        if not in_reach(pattern, self.window, start, now):
-            return 0.0
-        missing = pattern.types[done:]
-        shares = math.prod(self.share.get(type, 0.0) for type in missing)
-        # A tie with the latest event still counts, so the present tick is among those left.
-        ticks = [] if pattern.within is None else [start[0] + pattern.within - now[0] + 1]
-        ways: list[float] = []
-        if self.window and self.window.by == "events":
-            ways.append(math.comb(self.window.reach(start[1]) - now[1] - 1, len(missing)))
-        elif self.window:
-            ticks.append(self.window.reach(start[0]) - now[0])
-        if ticks or not ways:
-            to_come = self.events_per_tick * min(ticks, default=self.key_duration)
-            ways.append(to_come ** len(missing) / math.factorial(len(missing)))
-        return shares * min(ways)
-
-
-def _may_complete(pattern: Pattern, seen: Sequence[tuple[int, Event]], arrivals: Arrivals) -> bool:
-    """Whether any partial match expects to complete once the last event is kept."""
+def _may_complete(
+    pattern: Pattern, cut: int, seen: Sequence[tuple[int, Event]], arrivals: Arrivals
+) -> bool:
+    """Whether keeping the last event brings a match to its cut, with a chance to complete."""
     progress = Progress()
     for position, event in seen:
         if event.type in pattern.types:
             progress = progress.after(pattern, event.type, event.time, position)
     now = seen[-1][1].time, seen[-1][0]
-    return any(arrivals.expected(pattern, n, start, now) for n, start in progress.starts.items())
+    partial = ((done, start) for done, start in progress.starts.items() if done >= cut)
+    return any(arrivals.expected(pattern, done, start, now) for done, start in partial)
 
 
 def _completions(pattern: Pattern, seen: Sequence[tuple[int, Event]], arrivals: Arrivals) -> float:

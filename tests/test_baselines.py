@@ -12,7 +12,8 @@ from pac import TickPolicy
 from pac.mechanisms import program
 from pac.model.window import Window
 from pac.testing import random_case
-from pac_baselines.suppress_hybrid import Arrivals, _completions
+from pac_baselines.arrivals import Arrivals
+from pac_baselines.suppress_hybrid import _completions
 
 
 def subsets(items):
@@ -52,14 +53,22 @@ def test_suppress_type_equals_exhaustive_search_over_types():
         assert oracle.score(rows, release, case.policy)["utility"] == pytest.approx(best), seed
 
 
-def test_the_hybrid_drops_only_what_the_type_plan_would():
+def test_the_untuned_hybrid_drops_only_what_the_type_plan_would():
     for seed, case, _ in conflicted_cases(100, events=24):
         policy = replace(case.policy, private=case.policy.hard)
-        if len(set(case.stream.time)) == len(case.stream):
-            by_type = run("suppress-type", case.stream, policy).release
-            assert set(by_type.id) <= set(run("suppress-hybrid", case.stream, policy).release.id), (
-                seed
-            )
+        events = replace(case.stream, time=case.stream.id)  # A tie can be broken from either side.
+        hybrid = run("suppress-hybrid", events, policy, params={"tune": False}).release
+        assert set(run("suppress-type", events, policy).release.id) <= set(hybrid.id), seed
+
+
+def test_tuning_moves_a_cut_that_drops_too_much_on_suspicion():
+    # A is the cheaper type, but few As are followed by a B.
+    public = seq("XA", within=10), seq("BX", within=10, weight=1), seq("XB", within=10, weight=9)
+    events = stream("A B X " + "X A X X " * 5 + "B")
+    policy = TickPolicy(private=(seq("AB", within=10),), public=public)
+    untuned = run("suppress-hybrid", events, policy, params={"tune": False})
+    assert len(events) - len(untuned.release) == 6
+    assert len(events) - len(run("suppress-hybrid", events, policy).release) == 1
 
 
 def test_the_hybrid_keeps_a_c_with_no_a_in_the_ten_ticks_before_it():

@@ -9,6 +9,9 @@ TICKS_PER_LINE = 10
 MIN_LINES, MAX_LINES = 4, 800
 """The paper's "windows of size 4-800 events"."""
 
+PATTERN_QUOTAS = {2: 34, 3: 33, 4: 33}
+"""The paper's 100 patterns of length 2 to 4. The plain top 100 would all have length 2."""
+
 
 def basket_events(lines: pd.DataFrame, *, anonymous: bool = True) -> pd.DataFrame:
     """Events from a table of invoice, item and anonymous (the invoice names no customer)."""

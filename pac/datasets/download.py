@@ -13,7 +13,6 @@ import ucimlrepo.fetch
 from pac.datasets.online_retail import UCI_ID, checked_sales
 from pac.io.atomic import replacing
 
-API_URL: str = ucimlrepo.fetch.API_BASE_URL
 CACHE_NAME = "online_retail.csv.gz"
 
 

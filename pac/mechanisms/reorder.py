@@ -17,7 +17,7 @@ CITATION = (
     "Palanisamy, Dürr, Tariq and Rothermel, Preserving Privacy and Quality of Service in Complex "
     "Event Processing through Event Reordering, DEBS 2018, doi:10.1145/3210284.3210296"
 )
-DEFAULT_RETRIES = 20
+DEFAULT_RETRIES = 50
 # Every conflict is planned with all that is in sight, so a sight without limit costs quadratic time.
 MAX_WINDOWS_AHEAD = 8
 

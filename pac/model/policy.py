@@ -10,17 +10,13 @@ from pydantic import BeforeValidator, Field, PlainValidator, field_validator, mo
 from pac.model.duration import MAX_TICKS, Clock, Duration
 from pac.model.errors import InputError
 from pac.model.pattern import Pattern, Query, fold
-from pac.model.schema import Schema
+from pac.model.schema import Schema, as_list
 from pac.model.tick_policy import TickPolicy
 from pac.model.type_rule import Condition, parse_rule
 from pac.model.window import Window
 
 Span = Annotated[Duration, PlainValidator(Duration.parse)]
-Names = Annotated[
-    tuple[str, ...],
-    BeforeValidator(lambda names: names if isinstance(names, list | tuple) else [names]),
-    Field(min_length=1),
-]
+Names = Annotated[tuple[str, ...], BeforeValidator(as_list), Field(min_length=1)]
 
 
 class Columns(Schema):

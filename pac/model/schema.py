@@ -81,6 +81,11 @@ class Schema(pydantic.BaseModel):
         return cls.from_dict(settings, source=str(path))
 
 
+def as_list(value: object) -> object:
+    """Let one value stand for a list of one."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
 def _describe(fault: Mapping[str, Any]) -> str:
     place = ".".join(str(part) for part in fault["loc"])
     message = "this key is needed" if fault["type"] == "missing" else fault["msg"]

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+# More arguments for snakemake, as in: make figures ARGS="--config scale=quick"
+ARGS ?=
+
+.PHONY: figures test install lock reference
+
+figures: install
+	$(BIN)/snakemake --cores all $(ARGS)
+
+test: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+	$(BIN)/pytest
+
+install: $(VENV)/.installed
+
+$(VENV)/.installed: requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+# Needs uv.
+lock:
+	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
+		--all-extras pyproject.toml --output-file requirements.lock
+
+# The figures and numbers that the docs quote.
+reference: install
+	$(BIN)/snakemake --cores all --config require_real_data=true
+	mkdir -p figures/reference
+	cp figures/fig*.png figures/fig*.csv figures/reference/

@@ -1,0 +1,59 @@
+"""Where in each hard private pattern `suppress-hybrid` breaks a partial match.
+
+A cut of n drops the event that would bring a partial match to n events. An early cut gives up
+a cheaper type, but also drops events whose match would never have completed.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from pac import Pattern, Stream, TickPolicy
+from pac.matching.count import Tally
+from pac.model.stream import Ints
+
+Cuts = Mapping[Pattern, int]
+
+
+def planned_cuts(policy: TickPolicy, dropped: frozenset[str]) -> Cuts:
+    """The type plan's cuts: past its last dropped type, a match is expected to complete."""
+    return {
+        pattern: max(n for n, type in enumerate(pattern.types, 1) if type in dropped)
+        for pattern in policy.hard
+    }
+
+
+def tuned_cuts(policy: TickPolicy, history: Stream, planned: Cuts) -> Cuts:
+    """Move one cut at a time for as long as that keeps more of the history's public weight.
+
+    The type plan prices a type as if all its events went, which the hybrid does not do.
+    """
+    at_risk = [p for p in policy.public if not policy.sensitive_types.isdisjoint(p.types)]
+    if not policy.counts_events:
+        types = policy.sensitive_types.union(*(pattern.types for pattern in at_risk))
+        history = history.take(history.rows_of(types))
+
+    def victims(pattern: Pattern, cut: int) -> Ints:
+        prefix = replace(pattern, types=pattern.types[:cut])
+        tally = Tally(history, prefix, policy.window, ties=True)
+        return tally.rows[tally.by_last > 0]
+
+    drops = {(p, n): victims(p, n) for p in planned for n in range(1, len(p.types) + 1)}
+
+    def weight_kept(cuts: Cuts) -> float:
+        kept = np.ones(len(history), dtype=bool)
+        for cut in cuts.items():
+            kept[drops[cut]] = False
+        left = history.take(kept)
+        return sum(p.weight * Tally(left, p, policy.window, ties=False).total for p in at_risk)
+
+    best = max(planned, {pattern: len(pattern.types) for pattern in planned}, key=weight_kept)
+    weight, improved = weight_kept(best), True
+    while improved:
+        improved = False
+        for pattern, cut in drops:
+            trial = {**best, pattern: cut}
+            if cut != best[pattern] and (trial_weight := weight_kept(trial)) > weight:
+                best, weight, improved = trial, trial_weight, True
+    return best

@@ -1,0 +1,61 @@
+"""One colour and marker for each mechanism, and the words on every axis."""
+
+import zlib
+from pathlib import Path
+from typing import Any
+
+import seaborn as sns
+
+RC_FILE = Path(__file__).with_name("matplotlibrc")
+
+_COLOURS = sns.color_palette("colorblind")
+# Reordering has solid lines, and suppression dashed ones.
+_MECHANISMS = {
+    "reorder-ilp": (0, "o", "-"),
+    "reorder-graph": (2, "s", "-"),
+    "suppress-window": (3, "D", "--"),
+    "suppress-hybrid": (1, "^", "--"),
+    "suppress-type": (4, "v", "--"),
+    "gate-only": (7, "X", ":"),
+}
+
+DATASETS = {
+    "online-retail": ("Online Retail", "invoice lines"),
+    "generated-baskets": ("Generated baskets", "invoice lines"),
+    "synthetic": ("Synthetic stream", "ticks"),
+}
+
+LABELS = {
+    "utility": "Utility (1 = nothing lost)",
+    "qos": "QoS (1 = nothing lost)",
+    "false_positives": "False positives (matches)",
+    "false_negatives": "False negatives (matches)",
+    "exposed": "Exposed private matches",
+    "withheld": "Events withheld by the gate",
+    "epsilon": "Largest shift ε ({unit})",
+    "public": "Public patterns",
+    "private": "Private patterns",
+    "criticality": "Criticality",
+    "delay": "Forwarding delay ({unit})",
+    "window": "Window ({unit})",
+    "hop": "Hop ({unit})",
+}
+
+
+def line_style(mechanism: str) -> dict[str, Any]:
+    """A plug-in's style comes from its name, so that it too is the same in every figure."""
+    number = zlib.crc32(mechanism.encode())
+    spare = (5, 6, 8, 9)[number % 4], "P*<>h"[number % 5], "-."
+    colour, marker, dashes = _MECHANISMS.get(mechanism, spare)
+    return {"color": _COLOURS[colour], "marker": marker, "linestyle": dashes}
+
+
+def panel_title(axis: str, value: object, unit: str) -> str:
+    if axis == "unresolved":
+        return "Gate on" if value == "drop" else "Gate off, as in the paper"
+    if axis == "dataset":
+        return DATASETS[str(value)][0]
+    shown = f"{value:g}" if isinstance(value, float) else value
+    if axis == "window":
+        return f"Windows of {shown} {unit}"
+    return f"{LABELS[axis].format(unit=unit)}: {shown}"

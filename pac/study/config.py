@@ -1,0 +1,64 @@
+"""The workflow's settings, as `workflow/config.yaml` and `--config` give them."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+
+from pac.datasets.synthetic import LENGTHS
+from pac.model.errors import InputError, unknown
+from pac.model.schema import Schema, as_list
+
+
+class Scale(Schema):
+    invoices: PositiveInt
+    seeds: Annotated[int, Field(ge=2)]
+    grid_ends_only: bool = False
+    offline: bool = False
+
+
+class Download(Schema):
+    enabled: bool
+    url: str
+    timeout: PositiveFloat
+    attempts: PositiveInt
+
+
+class Synthetic(Schema):
+    events: PositiveInt
+    types: Annotated[int, Field(ge=LENGTHS[-1])]
+    patterns: PositiveInt
+    mu: PositiveFloat
+    sigma: Annotated[float, Field(ge=0)]
+    seed: Annotated[int, Field(ge=0)]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.patterns > math.perm(self.types, LENGTHS[-1]):
+            raise InputError(f"{self.types} types do not make {self.patterns} different patterns")
+        return self
+
+
+class Config(Schema):
+    scale: str
+    scales: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Scale]
+    data_dirs: Annotated[tuple[Path, ...], BeforeValidator(as_list)]
+    require_real_data: bool
+    download: Download
+    anonymous_invoices: bool
+    synthetic: Synthetic
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.scale not in self.scales:
+            raise unknown("scale", self.scale, self.scales)
+        return self
+
+    @property
+    def size(self) -> Scale:
+        return self.scales[self.scale]
+
+    @property
+    def may_download(self) -> bool:
+        return self.download.enabled and not self.size.offline

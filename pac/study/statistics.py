@@ -1,0 +1,20 @@
+"""Means and 95% intervals over seeds."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+
+def mean_interval(runs: pd.DataFrame, value: str, by: list[str]) -> pd.DataFrame:
+    """For each group: `seeds`, `mean`, and Student's 95% interval from `low` to `high`."""
+    table = runs.groupby(by, sort=False)[value].agg(seeds="count", mean="mean", error="sem")
+    half = table.pop("error") * stats.t.ppf(0.975, np.maximum(table["seeds"] - 1, 1))
+    return table.assign(low=table["mean"] - half, high=table["mean"] + half).reset_index()
+
+
+def paired_difference(runs: pd.DataFrame, value: str, by: list[str], against: str) -> pd.DataFrame:
+    """The other mechanisms' runs, each less the run of `against` with its seed and settings."""
+    keys, is_base = [*by, "seed"], runs["mechanism"] == against
+    base = runs.loc[is_base, [*keys, value]].rename(columns={value: "base"})
+    pairs = runs[~is_base].merge(base, on=keys, validate="many_to_one")
+    return pairs.assign(**{value: pairs[value] - pairs.pop("base")})

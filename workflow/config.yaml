@@ -1,0 +1,23 @@
+# Change a setting here, or for one run: snakemake --cores all --config scale=quick
+
+# Any scale but `paper` writes to folders of its own, such as results/quick and figures/quick.
+scale: paper
+scales:
+  paper: {invoices: 5000, seeds: 5}
+  quick: {invoices: 300, seeds: 2, grid_ends_only: true, offline: true}
+
+# Online Retail comes from the first of these folders that has it, or else from UCI.
+data_dirs: [data/raw, ../shared/data]
+download:
+  enabled: true
+  url: https://archive.ics.uci.edu/api/dataset
+  timeout: 30  # seconds without an answer
+  attempts: 3
+# If true, a run without the real data is an error. If false, it uses generated baskets.
+require_real_data: false
+
+# Invoices without a customer are almost sorted by stock code, which makes long patterns frequent.
+anonymous_invoices: true
+
+# The gaps between two events of one type are drawn from N(mu, sigma), in ticks.
+synthetic: {events: 100000, types: 20, patterns: 50, mu: 1000, sigma: 250, seed: 0}

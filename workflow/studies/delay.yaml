@@ -1,0 +1,16 @@
+# Section 5.5: what look-ahead buys under hopping windows. Most invoices are short, and delay
+# cannot help one that fits a single window, so several sizes are tried.
+datasets: [online-retail]
+# suppress-type is left out: it cannot use a delay, and its hybrid refines it.
+mechanisms: [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, gate-only]
+settings: {private: 10, public: 90, epsilon: 20, hop: 5}
+grid:
+  window: [10, 20, 40]
+  delay: [0%, 50%, 100%, 200%]
+figures:
+  fig10h:
+    title: "Figure 10h: utility over the forwarding delay (hop 5 lines, ε = 20 lines, gate on)"
+    x: delay
+    y: [utility]
+    panels: window
+    against: suppress-window
