@@ -26,7 +26,7 @@ wildcard_constraints:
     study="|".join(plan.studies),
     figure="|".join(plan.study_of),
     dataset="[^/]+",
-    seed=r"\d+",
+    seeds=r"[\d+]+",
 
 
 include: "workflow/rules/common.smk"

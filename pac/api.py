@@ -119,7 +119,7 @@ def _notices(log: Log, setup: Setup, score: Score, columns: list[str]) -> Iterat
         for type in dict.fromkeys(type for type in pattern.types if type not in occurring):
             guess = nearest(type, set(occurring).difference(pattern.types))
             hint = f"; did you mean {guess!r}?" if guess else ""
-            yield f"the private pattern {pattern.name!r} hides nothing, as {type!r} never occurs{hint}"
+            yield f"{type!r} never occurs, so the pattern {pattern.name!r} hides nothing{hint}"
     if occurring and setup.mechanism.shifts and not setup.policy.max_epsilon:
         yield "epsilon is below one tick, so no event could be shifted"
     if left_out := [str(column) for column in log.table.columns if column not in columns]:

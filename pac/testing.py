@@ -115,14 +115,14 @@ def _run(case: Case, mechanism: Mechanism, params: dict[str, object]) -> tuple[O
 
 
 def _edit_faults(case: Case, release: Stream, mechanism: Mechanism) -> Iterator[str]:
-    original = {id: rest for id, *rest in _rows(case.stream)}
+    original = {row[:3]: row[3] for row in _rows(case.stream)}
     rows = [row for row in _rows(release) if row[0] >= 0 or not mechanism.adds]
     if len({id for id, *_ in rows}) < len(rows):
         yield "an event was released twice"
     for id, key, type, time in rows:
-        if original.get(id, [])[:2] != [key, type]:
+        if (id, key, type) not in original:
             yield f"event {id} was invented"
-        elif abs(time - int(original[id][2])) > case.policy.epsilon_of(type):
+        elif abs(time - original[id, key, type]) > case.policy.epsilon_of(type):
             yield f"event {id} was shifted by more than epsilon"
     for (effect, key, effect_type, _), (cause, other, cause_type, _) in combinations(rows, 2):
         if key == other and cause < effect and (cause_type, effect_type) in case.policy.causal:

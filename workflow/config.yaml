@@ -4,7 +4,7 @@
 scale: paper
 scales:
   paper: {invoices: 5000, seeds: 5}
-  quick: {invoices: 300, seeds: 2, grid_ends_only: true, offline: true}
+  quick: {invoices: 200, seeds: 2, seeds_per_job: 2, grid_ends_only: true, offline: true}
 
 # Online Retail comes from the first of these folders that has it, or else from UCI.
 data_dirs: [data/raw, ../shared/data]

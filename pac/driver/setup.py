@@ -57,7 +57,7 @@ class Setup:
         return 2 * self.policy.max_epsilon if self.mechanism.shifts else 0
 
     def concerns_mechanism(self, event: Event) -> bool:
-        """Whether an open event is a reason to call a mechanism that does not wait for conflicts."""
+        """Whether an open event is a reason to call a mechanism whose trigger is no conflict."""
         if self.mechanism.private_types_only and event.type not in self.policy.sensitive_types:
             return False
         return event.id >= 0

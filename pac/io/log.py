@@ -125,6 +125,6 @@ def _types(
         undecided &= ~fits
     refuse_rows(table, types == "", columns, "is empty")
     # Types that the policy does not name are still the same whatever their letter case.
-    codes, distinct = pd.factorize(types)
-    first = {fold(name): name for name in reversed(distinct)}
-    return np.array([first[fold(name)] for name in distinct], dtype=object)[codes], tested
+    codes, names = pd.factorize(types)
+    first = {fold(name): name for name in reversed(names)}
+    return np.array([first[fold(name)] for name in names], dtype=object)[codes], tested

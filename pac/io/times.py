@@ -93,7 +93,7 @@ def _decimals(denominator: int) -> int:
 
 def _timestamps(table: pd.DataFrame, columns: list[str], tick: Duration | None) -> Times:
     moments = pd.DatetimeIndex(table[columns[0]])
-    refuse_rows(table, moments.isna(), columns, "is empty")
+    refuse_rows(table, np.asarray(moments.isna()), columns, "is empty")
     refuse_rows(table, np.asarray(moments.nanosecond != 0), columns, "is finer than a microsecond")
     ticks, clock, size = _date_ticks(table, columns, moments, tick)
 
@@ -116,7 +116,7 @@ def _dates(
     moments = pd.to_datetime(distinct, format="ISO8601", utc=True, errors="coerce")
     iso = np.asarray(distinct.str.fullmatch(_ISO.pattern))
     refuse_rows(table, ~iso[codes], columns, f"is not a time that can be read; {_FORMS}")
-    refuse_rows(table, moments.isna()[codes], columns, "is not a date that exists")
+    refuse_rows(table, np.asarray(moments.isna())[codes], columns, "is not a date that exists")
     zoned = parts["zone"].notna().to_numpy()[codes]
     problem = "and the first time cannot be compared: only one of them has a UTC offset"
     refuse_rows(table, zoned != zoned[0], columns, problem)

@@ -1,4 +1,4 @@
-"""Run one mechanism with one seed over a study's grid."""
+"""Run one mechanism with some seeds over a study's grid."""
 
 import json
 from pathlib import Path
@@ -13,11 +13,15 @@ from pac.study.schema import Point
 
 
 def main(
-    events: Path, patterns: Path, runs: Path, mechanism: str, seed: int, settings: str
+    events: Path, patterns: Path, runs: Path, mechanism: str, seeds: str, settings: str
 ) -> None:
     given = json.loads(settings)
     data = Dataset.load(events, patterns, given["ticks_per_unit"]).first_keys(given["keys"])
-    table = pd.DataFrame(run_grid(data, mechanism, seed, map(Point.from_dict, given["points"])))
+    points = [Point.from_dict(point) for point in given["points"]]
+    rows = (
+        row for seed in seeds.split("+") for row in run_grid(data, mechanism, int(seed), points)
+    )
+    table = pd.DataFrame(rows)
     table.insert(0, "dataset", given["dataset"])
     table["keys"] = len(data.stream.key_names)
     table["data_fingerprint"] = data.fingerprint

@@ -88,7 +88,9 @@ class Tally:
     def _between(self, left: Ints, right: Ints) -> Counts:
         """The matches that lie wholly within each range of `rows`."""
         size, right = len(self._types), np.maximum(left, right)
-        ways = [np.full(len(left), int(i == size), dtype=self._dtype) for i in range(size + 1)]
+        ways: list[Counts] = [
+            np.full(len(left), int(i == size), dtype=self._dtype) for i in range(size + 1)
+        ]
         if len(self._edges) == len(self.rows) + 1:
             return self._across(left, right, ways)[0]
         # A range may cut a tie at either end.
@@ -109,7 +111,7 @@ class Tally:
     def _prefix(self) -> _Matrix:
         """W(0, g) for each group g. It may wrap around, which cancels in every answer that fits."""
         group = self._any_order(self._edges[:-1], self._edges[1:])
-        nothing = np.zeros(len(self._edges) - 1, dtype=self._dtype)
+        nothing: Counts = np.zeros(len(self._edges) - 1, dtype=self._dtype)
         prefix: _Matrix = {}
         for i in range(len(self._types)):
             for j in range(i + 1, len(self._types) + 1):
@@ -124,7 +126,7 @@ class Tally:
         have = {type: seen[right] - seen[left] for type, seen in self._seen.items()}
         matrix: _Matrix = {}
         for i in range(len(self._types)):
-            ways = np.ones(len(left), dtype=self._dtype)
+            ways: Counts = np.ones(len(left), dtype=self._dtype)
             for j in range(i, len(self._types)):
                 need = self._types[i : j + 1].count(self._types[j])
                 ways = ways * (have[self._types[j]] - need + 1) // need

@@ -18,7 +18,7 @@ CITATION = (
     "Event Processing through Event Reordering, DEBS 2018, doi:10.1145/3210284.3210296"
 )
 DEFAULT_RETRIES = 50
-# Every conflict is planned with all that is in sight, so a sight without limit costs quadratic time.
+# Each conflict is planned with all that is in sight, so unlimited sight costs quadratic time.
 MAX_WINDOWS_AHEAD = 8
 
 Phase2 = Callable[["nx.DiGraph[int]"], dict[int, int] | None]

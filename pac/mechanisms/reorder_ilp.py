@@ -23,8 +23,9 @@ def build(
 def least_shift_times(graph: "nx.DiGraph[int]", solver: Any) -> dict[int, int] | None:
     """The times that satisfy every edge with the least sum of shifts."""
     time = {id: vertex["time"] for id, vertex in graph.nodes.items()}
+    lacking = {(a, b): edge["gap"] - (time[b] - time[a]) for (a, b), edge in graph.edges.items()}
     # An event that no path joins to a wrong edge stays where it is in every optimum.
-    wrong = {a for a, b, gap in graph.edges(data="gap") if time[b] - time[a] < gap}
+    wrong = {a for (a, _), ticks in lacking.items() if ticks > 0}
     moving = {id for part in nx.weakly_connected_components(graph) if part & wrong for id in part}
     if not moving:
         return {}
@@ -32,10 +33,10 @@ def least_shift_times(graph: "nx.DiGraph[int]", solver: Any) -> dict[int, int] |
     for id in sorted(moving):  # C3, with x(e) = later - earlier
         later[id] = program.integer(most=graph.nodes[id]["latest"] - time[id], cost=1)
         earlier[id] = program.integer(most=time[id] - graph.nodes[id]["earliest"], cost=1)
-    for a, b, gap in graph.edges(data="gap"):  # C1 and C2
+    for (a, b), ticks in lacking.items():  # C1 and C2
         if a in moving:
             widening = {later[b]: 1, earlier[b]: -1, later[a]: -1, earlier[a]: 1}
-            program.require(widening, gap - (time[b] - time[a]))
+            program.require(widening, ticks)
     values = program.solve()
     if values is None:
         return None

@@ -12,7 +12,13 @@ from pac.model.errors import InputError
 MAX_TICKS = 2**60
 
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?"
-_SECONDS = {"ms": Fraction(1, 1000), "s": 1, "min": 60, "h": 3600, "d": 86400}
+_SECONDS: dict[str, Fraction | int] = {
+    "ms": Fraction(1, 1000),
+    "s": 1,
+    "min": 60,
+    "h": 3600,
+    "d": 86400,
+}
 _DURATION = re.compile(rf"({NUMBER})\s*({'|'.join(_SECONDS)})?", re.IGNORECASE)
 
 

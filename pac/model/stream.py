@@ -125,7 +125,8 @@ class Stream:
 def ranges(starts: Ints, stops: Ints) -> Ints:
     """`range(start, stop)` for each pair, joined into one array."""
     sizes = stops - starts
-    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    offsets: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    return offsets + np.arange(len(offsets))
 
 
 def _encode(names: ArrayLike) -> tuple[Ints, tuple[str, ...]]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
@@ -19,7 +20,7 @@ STAMP = "GENERATED BASKETS, NOT THE ONLINE RETAIL DATA"
 
 
 def save_sweep(numbers: pd.DataFrame, figure: Figure, paths: Iterable[Path], *, keys: int) -> None:
-    with mpl.rc_context(fname=RC_FILE):
+    with sns.axes_style("whitegrid"), mpl.rc_context(fname=RC_FILE):
         canvas = draw_sweep(numbers, figure, keys=keys)
         for path in paths:
             with replacing(path) as scratch:

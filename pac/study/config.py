@@ -14,8 +14,16 @@ from pac.model.schema import Schema, as_list
 class Scale(Schema):
     invoices: PositiveInt
     seeds: Annotated[int, Field(ge=2)]
+    seeds_per_job: PositiveInt = 1
     grid_ends_only: bool = False
     offline: bool = False
+
+    @property
+    def seed_batches(self) -> list[str]:
+        """The seeds of each job, as in `0+1`."""
+        starts = range(0, self.seeds, self.seeds_per_job)
+        seeds = list(map(str, range(self.seeds)))
+        return ["+".join(seeds[start : start + self.seeds_per_job]) for start in starts]
 
 
 class Download(Schema):

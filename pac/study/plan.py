@@ -95,10 +95,10 @@ class Plan:
             GENERATED if wildcards.tree and name == REAL else name for name in study.datasets
         ]
         return [
-            f"{self.results}{wildcards.tree}{wildcards.study}/runs/{dataset}/{mechanism}/{seed}.csv"
+            f"{self.results}{wildcards.tree}{wildcards.study}/runs/{dataset}/{mechanism}/{seeds}.csv"
             for dataset in datasets
             for mechanism in study.mechanisms
-            for seed in range(self.config.size.seeds)
+            for seeds in self.config.size.seed_batches
         ]
 
     def run_code(self, wildcards: Wildcards) -> list[str]:

@@ -21,7 +21,7 @@ Row = dict[str, object]
 
 
 def run_grid(data: Dataset, mechanism: str, seed: int, points: Iterable[Point]) -> Iterator[Row]:
-    """A row for each point. Points that differ only in what the mechanism cannot use share a run."""
+    """A row for each point. Those that differ only in what the mechanism ignores share a run."""
     method, measured = registry.load(mechanism), dict[Point, Row]()
     for point in points:
         effective = _effective(point, method)

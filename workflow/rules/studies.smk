@@ -3,9 +3,9 @@ rule run_study:
         data=["data/{dataset}/events.parquet", "data/{dataset}/patterns.json"],
         code=plan.run_code,
     output:
-        f"{plan.results}{{tree}}{{study}}/runs/{{dataset}}/{{mechanism}}/{{seed}}.csv",
+        f"{plan.results}{{tree}}{{study}}/runs/{{dataset}}/{{mechanism}}/{{seeds}}.csv",
     log:
-        f"{plan.logs}{{tree}}{{study}}/{{dataset}}/{{mechanism}}/{{seed}}.log",
+        f"{plan.logs}{{tree}}{{study}}/{{dataset}}/{{mechanism}}/{{seeds}}.log",
     conda:
         ENVIRONMENT
     params:
@@ -13,7 +13,7 @@ rule run_study:
         settings=plan.run_settings,
     shell:
         "{params.python:q} -m pac.jobs.run_study {input.data:q} {output:q} {wildcards.mechanism:q} "
-        "{wildcards.seed} {params.settings:q} 2> {log:q}"
+        "{wildcards.seeds} {params.settings:q} 2> {log:q}"
 
 
 rule collect_runs:
