@@ -10,10 +10,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pac.io.atomic import replacing
+from pac.io.atomic import write_text
 from pac.model.errors import InputError
 from pac.model.pattern import fold
 from pac.model.stream import Mask
+
+_OTHER_FORMATS = {".gz", ".json", ".jsonl", ".parquet", ".tsv", ".xes", ".xls", ".xlsx", ".zip"}
 
 
 def read(path: str | PathLike[str]) -> pd.DataFrame:
@@ -61,9 +63,14 @@ def _rows(path: str | PathLike[str]) -> Iterator[tuple[int, list[str]]]:
 
 def write(events: pd.DataFrame, path: str | PathLike[str]) -> None:
     """Write a table as CSV, whole or not at all. The index is never written."""
+    if Path(path).suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"cannot write {path}: only CSV can be written; end the name in .csv")
     try:
-        with replacing(Path(path)) as scratch:
-            events.to_csv(scratch, index=False, lineterminator="\n", compression=None)
+        text = events.to_csv(index=False, lineterminator="\n")
+        if "\r" in text:
+            # A cell's carriage return is quoted only if lines end in one; bare, it starts a row.
+            text = events.to_csv(index=False, lineterminator="\r\n")
+        write_text(Path(path), text)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 

@@ -68,7 +68,7 @@ def _numbers(
     exact = values if clock.tick == 1 else [value / clock.tick for value in values]
     for bad, problem in (
         ([value.denominator != 1 for value in exact], "is not a multiple of the policy's tick"),
-        ([abs(value) > MAX_TICKS for value in exact], "needs over 18 digits; round the times"),
+        ([abs(value) > MAX_TICKS for value in exact], "has too many digits; round the times"),
     ):
         refuse_rows(table, np.array(bad, dtype=bool)[codes], columns, problem)
     typed = max((len(value.partition(".")[2]) for value in distinct if "e" not in value), default=0)

@@ -9,7 +9,7 @@ from typing import Self
 from pac.model.errors import InputError
 
 # Times and durations stay below this, so that a sum of a few fits a 64-bit integer.
-MAX_TICKS = 2**60
+MAX_TICKS = 2**61
 
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?"
 _SECONDS: dict[str, Fraction | int] = {

@@ -56,7 +56,8 @@ class _Entry(Schema):
 
     @classmethod
     def expand(cls, value: object) -> object:
-        if isinstance(value, Mapping) and any(")" in str(key) for key in value):
+        text = value.get("pattern") if isinstance(value, Mapping) else value
+        if isinstance(text, str) and "(" in text and not {",", ")"}.intersection(text):
             raise InputError("inside { }, put the pattern in quotes, or YAML cuts it at each comma")
         return {"pattern": value} if isinstance(value, str) else value
 

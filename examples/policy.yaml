@@ -1,0 +1,10 @@
+# The story of the paper's Figure 1. The events beside this file are made up.
+columns: {time: timestamp, type: event, key: patient}
+epsilon: 30min
+public:
+  recovery: {pattern: "SEQ(sport, glucose low, sugar) WITHIN 3h", weight: 3}
+  routine: SEQ(meal, insulin) WITHIN 1h
+private:
+  binge: SEQ(sugar, glucose high, insulin) WITHIN 2h
+causal:
+  - [glucose high, insulin]

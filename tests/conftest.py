@@ -1,0 +1,38 @@
+import sys
+from pathlib import Path
+
+import pytest
+from uci_mock import UciMock
+
+from pac.cli.main import main
+from pac.datasets import online_retail
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run `pac` in this process, and return its exit status, stdout and stderr."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["pac", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def real_copy():
+    copy = online_retail.find_copy(
+        [ROOT / "data/raw", ROOT / "../shared/data", ROOT / "data/cache"]
+    )
+    return copy.resolve() if copy else pytest.skip("there is no copy of Online Retail here")
+
+
+@pytest.fixture
+def uci(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with UciMock() as mock:
+        yield mock

@@ -1,0 +1,68 @@
+"""Mining, the generated data, and the workloads that seeds draw."""
+
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+import oracle
+import pandas as pd
+import pytest
+
+from pac import InputError
+from pac.datasets import baskets, synthetic
+from pac.datasets.dataset import Dataset
+from pac.datasets.mining import mine
+from pac.testing import random_case
+
+
+def test_mining_equals_brute_force():
+    quotas = {2: 5, 3: 4, 4: 6}
+    for seed in range(60):
+        events = random_case(seed, events=30).stream
+        keys = np.random.default_rng(seed).integers(0, 5, len(events))
+        events = events.from_columns(keys, np.array(events.type_names)[events.type], events.time)
+        expected = []
+        for length, quota in quotas.items():
+            support = Counter()
+            for rows in oracle.by_key(oracle.rows(events)).values():
+                support.update(set(combinations([row.type for row in rows], length)))
+            expected += sorted(support.items(), key=lambda item: (-item[1], item[0]))[:quota]
+        assert mine(events, quotas) == expected, seed
+
+
+def test_the_synthetic_stream_has_the_papers_shape():
+    events = synthetic.generate_events(events=100_000, types=20, mu=1000, sigma=250, seed=0)
+    assert (len(events), events["type"].nunique()) == (100_000, 20)
+    assert events["time"].is_monotonic_increasing
+    by_type = events.groupby("type")["time"]
+    gaps = by_type.diff().dropna()
+    assert (gaps.mean(), gaps.std()) == pytest.approx((1000, 250), abs=4)
+    assert by_type.max().min() > events["time"].max() - 2500
+    patterns = synthetic.generate_patterns(patterns=50, types=20, seed=0)
+    assert len(set(patterns)) == 50
+    assert all(2 <= len(set(pattern)) == len(pattern) <= 10 for pattern in patterns)
+
+
+def test_synthetic_gaps_are_at_least_one_tick():
+    events = synthetic.generate_events(events=2000, types=10, mu=2, sigma=50, seed=0)
+    assert events.groupby("type")["time"].diff().min() == 1
+
+
+def test_generated_baskets_repeat_and_hold_frequent_patterns():
+    lines = baskets.generate_lines(1500)
+    pd.testing.assert_frame_equal(lines, baskets.generate_lines(1500))
+    stream = Dataset(baskets.basket_events(lines), [], 10).stream
+    found = mine(stream, baskets.PATTERN_QUOTAS)
+    assert len(found) == 100
+    assert min(support for _, support in found) >= 5
+
+
+def test_more_public_patterns_extend_a_draw_and_keep_the_private_ones():
+    data = Dataset(pd.DataFrame(), [("A", str(number)) for number in range(100)], 10)
+    private, public = data.draw(3, 10, 90)
+    assert data.draw(3, 10, 30) == (private, public[:30])
+    assert data.draw(4, 10, 90)[0] != private
+    assert len({pattern.types for pattern in private + public}) == 100
+    assert {pattern.weight for pattern in public} == set(range(1, 11))
+    with pytest.raises(InputError, match="more than the 100"):
+        data.draw(3, 11, 90)
