@@ -83,12 +83,13 @@ def protect(
     )
     outcome = drive(log.stream, setup)
     score = Evaluator(log.stream, log.policy).score(outcome.release)
+    changes = Changes.of(log.stream, outcome, log.policy)
     return Release(
         events=log.released_table(outcome.release, columns),
         mechanism=name,
-        changes=Changes.of(log.stream, outcome, log.policy),
+        changes=changes,
         score=score,
-        notices=tuple(_notices(log, setup, score, columns)),
+        notices=tuple(_notices(log, setup, changes, score, columns)),
     )
 
 
@@ -113,7 +114,9 @@ def _choose(mechanism: str | Mechanism | None, *, may_shift: bool) -> tuple[str,
     return name, method
 
 
-def _notices(log: Log, setup: Setup, score: Score, columns: list[str]) -> Iterator[str]:
+def _notices(
+    log: Log, setup: Setup, changes: Changes, score: Score, columns: list[str]
+) -> Iterator[str]:
     occurring = log.stream.type_names
     for pattern in log.policy.private if occurring else ():
         for type in dict.fromkeys(type for type in pattern.types if type not in occurring):
@@ -122,6 +125,11 @@ def _notices(log: Log, setup: Setup, score: Score, columns: list[str]) -> Iterat
             yield f"{type!r} never occurs, so the pattern {pattern.name!r} hides nothing{hint}"
     if occurring and setup.mechanism.shifts and not setup.policy.max_epsilon:
         yield "epsilon is below one tick, so no event could be shifted"
+    if too_hard := changes.steps.get("budget"):
+        yield (
+            f"windows left to the gate because they were too much work: {too_hard}; "
+            "a shorter window or WITHIN makes them easier"
+        )
     if left_out := [str(column) for column in log.table.columns if column not in columns]:
         yield f"left out the columns that the policy does not use: {', '.join(left_out)}"
     if score.exposed:

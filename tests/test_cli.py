@@ -121,14 +121,15 @@ def test_a_plug_in_that_breaks_epsilon_is_exit_1_and_writes_nothing(cli, example
     assert "broke a rule" in err
 
 
-def test_a_failed_write_keeps_the_old_file(tmp_path):
-    class Unwritable:
-        def __str__(self):
-            raise OSError(28, "No space left on device")
+def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
+    def fill_the_disk(path, text, **options):
+        path.write_bytes(text[:3].encode())
+        raise OSError(28, "No space left on device")
 
     (tmp_path / "out.csv").write_text("old")
+    monkeypatch.setattr(Path, "write_text", fill_the_disk)
     with pytest.raises(pac.InputError, match="No space left"):
-        pac.write(pd.DataFrame({"cell": ["new", Unwritable()]}), tmp_path / "out.csv")
+        pac.write(pd.DataFrame({"cell": ["new"]}), tmp_path / "out.csv")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.csv": "old"}
 
 

@@ -27,7 +27,7 @@ Phase2 = Callable[["nx.DiGraph[int]"], dict[int, int] | None]
 
 def reordering(policy: TickPolicy, phase2: Phase2, solver: Any, retries: int) -> Decide:
     """The paper's method with one kind of Phase 2, trying `retries` plans after the best."""
-    if not isinstance(retries, int) or retries < 0:
+    if retries < 0:
         raise InputError(f"retries must be a whole number from 0 up, not {retries!r}")
 
     def decide(step: Step) -> Edit:

@@ -15,13 +15,13 @@ class EditError(RuntimeError):
 def nearest(name: str, valid: Iterable[str]) -> str | None:
     """The valid name that `name` is most likely a misspelling of."""
     by_lower = {candidate.lower(): candidate for candidate in valid}
-    close = difflib.get_close_matches(name.lower(), by_lower, n=1, cutoff=0.5)
+    close = difflib.get_close_matches(name.lower(), by_lower, n=1, cutoff=0.6)
     return by_lower[close[0]] if close else None
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a name that is not among the valid ones."""
-    choices = sorted(valid)
+    choices = sorted(filter(None, valid))
     guess = nearest(name, choices)
     hint = f"did you mean {guess!r}?" if guess else f"choose from: {', '.join(choices) or 'none'}"
     return InputError(f"unknown {kind} {name!r}; {hint}")

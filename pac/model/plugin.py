@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Literal, get_args
 
-from pac.model.errors import unknown
+from pydantic import TypeAdapter, ValidationError
+
+from pac.model.errors import InputError, unknown
 from pac.model.stream import Event, Stream, stream_order
 from pac.model.tick_policy import TickPolicy
 
@@ -87,17 +89,18 @@ class Mechanism:
         if self.trigger not in get_args(Trigger):
             raise unknown("trigger", self.trigger, get_args(Trigger))
 
-    def check_params(self, params: Mapping[str, object]) -> None:
-        """Refuse a parameter that `build` does not take."""
-        accepted = list(inspect.signature(self.build).parameters.values())[2:]
-        if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in accepted):
-            names = [parameter.name for parameter in accepted]
-            for name in params:
-                if name not in names:
-                    raise unknown("parameter", name, names)
-
     def __call__(self, policy: TickPolicy, history: Stream, /, **params: object) -> Decide:
-        self.check_params(params)
+        """Build the mechanism, once each parameter has been checked against `build`'s signature."""
+        accepted = dict(list(inspect.signature(self.build).parameters.items())[2:])
+        open_ended = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
+        for name, value in params.items():
+            if name not in accepted and not open_ended:
+                raise unknown("parameter", name, accepted)
+            if name in accepted and accepted[name].annotation in (bool, int, float, str):
+                try:
+                    params[name] = TypeAdapter(accepted[name].annotation).validate_python(value)
+                except ValidationError as error:
+                    raise InputError(f"{name}={value}: {error.errors()[0]['msg']}") from None
         return self.build(policy, history, **params)
 
 

@@ -48,6 +48,8 @@ class WindowSetting(Schema):
             return Window("events", events, Clock().ticks(self.hop) if self.hop else events)
         size, hop = clock.exact(self.time), clock.exact(self.hop or self.time)
         parts = math.lcm(size.denominator, hop.denominator)
+        if max(size, hop) * parts > MAX_TICKS:
+            raise InputError("window: the size and the hop have too many digits")
         return Window("time", int(size * parts), int(hop * parts), parts)
 
 

@@ -7,10 +7,9 @@ from scipy import stats
 
 def mean_interval(runs: pd.DataFrame, value: str, by: list[str]) -> pd.DataFrame:
     """For each group: `seeds`, `mean`, and Student's 95% interval from `low` to `high`."""
-    table: pd.DataFrame = runs.groupby(by, sort=False)[value].agg(
-        seeds="count", mean="mean", error="sem"
-    )
-    half = table.pop("error") * stats.t.ppf(0.975, np.maximum(table["seeds"] - 1, 1))
+    groups = runs.groupby(by, sort=False)[value]
+    table = pd.DataFrame({"seeds": groups.count(), "mean": groups.mean()})
+    half = groups.sem() * stats.t.ppf(0.975, np.maximum(table["seeds"] - 1, 1))
     return table.assign(low=table["mean"] - half, high=table["mean"] + half).reset_index()
 
 

@@ -1,0 +1,53 @@
+"""The examples in the docs run, and their links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pac import Policy
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(language):
+    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
+    found = [
+        pytest.param(b, id=page.name) for page in PAGES for b in pattern.findall(page.read_text())
+    ]
+    assert found
+    return found
+
+
+@pytest.fixture(autouse=True)
+def beside_the_examples(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("code", blocks("python"))
+def test_python_examples_hold_their_own_assertions(code):
+    exec(code, {})
+
+
+@pytest.mark.parametrize("text", blocks("yaml"))
+def test_policies_load(text):
+    Path("policy.yaml").write_text(text)
+    assert Policy.load("policy.yaml").private
+
+
+@pytest.mark.parametrize("session", blocks("console"))
+def test_commands_print_what_is_shown(cli, session):
+    for step in session.split("$ ")[1:]:
+        command, _, shown = step.partition("\n")
+        status, out, err = cli(*shlex.split(command)[1:])
+        assert (status, out + err) == (0, shown)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links(page):
+    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
