@@ -41,12 +41,21 @@ def tuned_cuts(policy: TickPolicy, history: Stream, planned: Cuts) -> Cuts:
 
     drops = {(p, n): victims(p, n) for p in planned for n in range(1, len(p.types) + 1)}
 
+    # Most moves leave most public patterns with the events that they had.
+    rows = {p: slice(None) if policy.counts_events else history.rows_of(p.types) for p in at_risk}
+    totals: dict[tuple[Pattern, bytes], int] = {}
+
     def weight_kept(cuts: Cuts) -> float:
-        kept = np.ones(len(history), dtype=bool)
+        kept, weight = np.ones(len(history), dtype=bool), 0.0
         for cut in cuts.items():
             kept[drops[cut]] = False
         left = history.take(kept)
-        return sum(p.weight * Tally(left, p, policy.window, ties=False).total for p in at_risk)
+        for pattern in at_risk:
+            case = pattern, np.packbits(kept[rows[pattern]]).tobytes()
+            if case not in totals:
+                totals[case] = Tally(left, pattern, policy.window, ties=False).total
+            weight += pattern.weight * totals[case]
+        return weight
 
     best = max(planned, {pattern: len(pattern.types) for pattern in planned}, key=weight_kept)
     weight, improved = weight_kept(best), True

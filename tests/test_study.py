@@ -1,8 +1,10 @@
 """Studies, their statistics and their figures."""
 
 import re
+from itertools import product
 from pathlib import Path
 
+import cases
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +15,7 @@ from pac.datasets import synthetic
 from pac.datasets.dataset import Dataset
 from pac.plots.numbers import plotted_numbers
 from pac.plots.sweep import STAMP, draw_sweep, save_sweep
+from pac.score import Evaluator
 from pac.study import run
 from pac.study.config import Config
 from pac.study.schema import Figure, Point, Study
@@ -46,7 +49,11 @@ def test_a_config_typo_is_refused_with_the_nearest_key(change, message):
         ({"mechanisms": ["gate-onyl"]}, "did you mean 'gate-only'?"),
         ({"settings": {"hop": 5}}, "needs a window"),
         ({"figures": {"f": FIGURE | {"x": "delay"}}}, "unknown grid axis 'delay'"),
-        ({"figures": {"f": FIGURE | {"against": "suppress-type"}}}, "unknown mechanism"),
+        (
+            {"figures": {"f": FIGURE | {"against": {"mechanism": "suppress-type"}}}},
+            "unknown mechanism",
+        ),
+        ({"figures": {"f": FIGURE | {"against": {"epsilon": 3}}}}, "unknown epsilon '3'"),
         ({"grid": {"epsilon": [1], "public": [1, 2]}, "figures": {"f": FIGURE}}, "public varies"),
     ],
 )
@@ -56,20 +63,26 @@ def test_a_mistake_in_a_study_is_refused(change, message):
 
 
 @pytest.mark.parametrize("mechanism", ["reorder-graph", "suppress-window", "suppress-hybrid"])
-def test_shared_runs_equal_runs_of_their_own(mechanism, monkeypatch):
+def test_shared_runs_equal_runs_of_their_own(mechanism):
     events = synthetic.generate_events(events=300, types=10, mu=100, sigma=25, seed=1)
     names = synthetic.type_names(10)
     data = Dataset(events, list(zip(names, names[1:] + names[:1], strict=True)), 1)
     settings = {"private": 2, "public": 8, "window": 100, "hop": 50}
-    points = [Point(epsilon=e, delay=d, **settings) for e in (1, 50) for d in ("0", "100%")]
-
-    def table():
-        return pd.DataFrame(run.run_grid(data, mechanism, 0, points)).drop(columns="seconds")
-
-    shared = table()
-    monkeypatch.setattr(run, "_effective", lambda point, mechanism: point)
-    pd.testing.assert_frame_equal(shared, table())
-    assert shared["private_matches"].min() > 0 == shared["exposed"].max()
+    grid = product((1, 50), ("0", "100%"), ("drop", "reveal"))
+    points = [Point(epsilon=e, delay=d, unresolved=u, **settings) for e, d, u in grid]
+    for point, row in zip(points, run.run_grid(data, mechanism, 0, points), strict=True):
+        policy = run.workload(data, 0, point)
+        alone = cases.run(
+            mechanism, data.stream, policy, delay=point.delay, unresolved=point.unresolved
+        )
+        score = Evaluator(data.stream, policy).score(alone.release)
+        assert (row["qos"], row["exposed"], row["withheld"]) == (
+            score.qos,
+            score.exposed,
+            len(alone.ledger.withheld),
+        )
+        assert row["utility"] == score.utility / (score.tp + score.fn)
+        assert row["private_matches"] > 0
 
 
 def runs(dataset="online-retail", axis="epsilon", values=(1, 10)):
@@ -84,18 +97,25 @@ def runs(dataset="online-retail", axis="epsilon", values=(1, 10)):
 
 
 def test_intervals_are_students_and_differences_are_paired():
-    numbers = plotted_numbers(runs(), Figure.from_dict(FIGURE | {"against": "b"}))
+    numbers = plotted_numbers(runs(), Figure.from_dict(FIGURE | {"against": {"mechanism": "b"}}))
     numbers = numbers[numbers["epsilon"] == 1].set_index(["mechanism", "against"])
     half = 4.302653 * (7 / 3) ** 0.5  # t for 2 degrees of freedom, and a variance of 7
     assert numbers.loc[("b", ""), ["low", "mean", "high"]].tolist() == pytest.approx(
         [3 - half, 3, 3 + half]
     )
-    assert numbers.loc[("a", "b"), ["low", "high", "seeds", "withheld"]].tolist() == [
+    assert numbers.loc[("a", "mechanism=b"), ["low", "high", "seeds", "withheld"]].tolist() == [
         0.5,
         0.5,
         3,
         1,
     ]
+
+
+def test_a_difference_from_a_value_of_the_x_axis_stays_within_a_mechanism():
+    table = runs(values=(1.0, 10.0))
+    table["utility"] *= table["epsilon"]
+    numbers = plotted_numbers(table, Figure.from_dict(FIGURE | {"against": {"epsilon": 1}}))
+    assert numbers.query("against == 'epsilon=1'")["mean"].tolist() == [0, 9 * 3.5, 0, 9 * 3]
 
 
 @pytest.mark.parametrize(

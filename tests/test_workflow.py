@@ -154,7 +154,7 @@ def test_a_mechanism_edit_runs_again_what_it_affects(quick, source, mechanisms):
     with quick.edited(source):
         rules, planned = quick.planned()
     assert planned == mechanisms
-    assert set(rules) == {"run_study", "collect_runs", "plot_figure", "all"}
+    assert set(rules) == {"list_code", "run_study", "collect_runs", "plot_figure", "all"}
 
 
 def test_a_config_typo_is_refused(quick):

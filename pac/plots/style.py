@@ -25,7 +25,7 @@ DATASETS = {
     "synthetic": ("Synthetic stream", "ticks"),
 }
 
-LABELS = {
+_LABELS = {
     "utility": "Utility (1 = nothing lost)",
     "qos": "QoS (1 = nothing lost)",
     "false_positives": "False positives (matches)",
@@ -50,12 +50,25 @@ def line_style(mechanism: str) -> dict[str, Any]:
     return {"color": _COLOURS[colour], "marker": marker, "linestyle": dashes}
 
 
-def panel_title(axis: str, value: object, unit: str) -> str:
-    if axis == "unresolved":
-        return "Gate on" if value == "drop" else "Gate off, as in the paper"
-    if axis == "dataset":
-        return DATASETS[str(value)][0]
+def axis_label(name: str, unit: str = "") -> str:
+    return _LABELS.get(name, name).format(unit=unit)
+
+
+def measure_label(measure: str, against: str) -> str:
+    """`against` is empty, or names the base of a paired difference, as in `delay=0%`."""
+    if not against:
+        return axis_label(measure)
+    axis, _, value = against.partition("=")
+    base = f"of {value}" if axis == "mechanism" else f"at {axis} {value}"
+    return f"{axis_label(measure).partition(' (')[0]} minus that\n{base}, same seed"
+
+
+def panel_title(axis: str, value: object, dataset: str) -> str:
+    name, unit = DATASETS[dataset]
     shown = f"{value:g}" if isinstance(value, float) else value
-    if axis == "window":
-        return f"Windows of {shown} {unit}"
-    return f"{LABELS[axis].format(unit=unit)}: {shown}"
+    titles = {
+        "dataset": name,
+        "unresolved": "Gate on" if value == "drop" else "Gate off, as in the paper",
+        "window": f"Windows of {shown} {unit}",
+    }
+    return titles.get(axis, f"{axis_label(axis, unit)}: {shown}")

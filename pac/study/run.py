@@ -1,8 +1,8 @@
 """Run one mechanism with one seed over a study's grid, and score each release."""
 
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
+from functools import cache, lru_cache
 from typing import get_args
 
 from pac import registry
@@ -11,30 +11,46 @@ from pac.driver.bulk import drive
 from pac.driver.changes import Changes
 from pac.driver.setup import Setup
 from pac.model.duration import Duration
-from pac.model.plugin import Mechanism, Status
+from pac.model.plugin import Status
 from pac.model.policy import WindowSetting
 from pac.model.tick_policy import TickPolicy
-from pac.score import Evaluator
+from pac.score import Evaluator, Score
 from pac.study.schema import Point
 
 Row = dict[str, object]
 
 
 def run_grid(data: Dataset, mechanism: str, seed: int, points: Iterable[Point]) -> Iterator[Row]:
-    """A row for each point. Those that differ only in what the mechanism ignores share a run."""
-    method, measured = registry.load(mechanism), dict[Point, Row]()
+    """A row for each point. Neighbouring points share all the work that they have in common."""
+    method, stream = registry.load(mechanism), data.stream
+
+    @lru_cache(maxsize=1)
+    def evaluator(point: Point) -> Evaluator:
+        return Evaluator(stream, workload(data, seed, point))
+
+    @lru_cache(maxsize=1)
+    def built(point: Point) -> Setup:
+        setup = Setup.build(workload(data, seed, point), method, stream, seed=seed)
+        # A mechanism keeps no state, so a step that another delay or gate repeats has one answer.
+        return replace(setup, decide=cache(setup.decide))
+
+    @cache
+    def measure(point: Point) -> Row:
+        setup = built(_without(point, "delay", "unresolved"))
+        delay = setup.policy.look_ahead(point.delay, data.clock)
+        outcome = drive(stream, replace(setup, delay=delay, gate=point.unresolved == "drop"))
+        score = evaluator(_without(point, "delay", "unresolved", "epsilon")).score(outcome.release)
+        return _row(score, Changes.of(stream, outcome, setup.policy))
+
+    ignored = ["epsilon"] * (not method.shifts) + ["delay"] * (method.trigger == "event")
     for point in points:
-        effective = _effective(point, method)
-        if effective not in measured:
-            measured[effective] = _measure(data, method, seed, effective)
-        yield {"mechanism": mechanism, "seed": seed, **point.model_dump(), **measured[effective]}
+        measured = measure(_without(point, *ignored))
+        yield {"mechanism": mechanism, "seed": seed, **point.model_dump(), **measured}
 
 
-def _effective(point: Point, mechanism: Mechanism) -> Point:
-    unused: dict[str, object] = {} if mechanism.shifts else {"epsilon": 0.0}
-    if mechanism.trigger == "event":
-        unused["delay"] = "0"
-    return point.model_copy(update=unused)
+def _without(point: Point, *settings: str) -> Point:
+    """The point with some settings at their defaults."""
+    return Point.from_dict(point.model_dump(exclude=set(settings)))
 
 
 def workload(data: Dataset, seed: int, point: Point) -> TickPolicy:
@@ -49,27 +65,13 @@ def workload(data: Dataset, seed: int, point: Point) -> TickPolicy:
     )
 
 
-def _measure(data: Dataset, mechanism: Mechanism, seed: int, point: Point) -> Row:
-    stream, policy = data.stream, workload(data, seed, point)
-    setup = Setup.build(
-        policy,
-        mechanism,
-        stream,
-        clock=data.clock,
-        delay=point.delay,
-        unresolved=point.unresolved,
-        seed=seed,
-    )
-    started = time.perf_counter()
-    outcome = drive(stream, setup)
-    seconds = time.perf_counter() - started
-    score = Evaluator(stream, policy).score(outcome.release)
-    changes = asdict(Changes.of(stream, outcome, policy))
-    steps, at_stake = changes.pop("steps"), score.tp + score.fn
+def _row(score: Score, changes: Changes) -> Row:
+    counts = asdict(changes)
+    steps, at_stake = counts.pop("steps"), score.tp + score.fn
     return {
         "qos": score.qos,
         "exposed": score.exposed,
-        "withheld": changes.pop("withheld"),
+        "withheld": counts.pop("withheld"),
         # With no public match in the input there is nothing to divide by.
         "utility": score.utility / at_stake if at_stake else None,
         "tp": score.tp,
@@ -78,10 +80,9 @@ def _measure(data: Dataset, mechanism: Mechanism, seed: int, point: Point) -> Ro
         "false_positives": sum(part.gained for part in score.public.values()),
         "false_negatives": sum(part.lost for part in score.public.values()),
         "private_matches": sum(part.found for part in score.private.values()),
-        **changes,
+        **counts,
         **{
             f"status_{status.replace('-', '_')}": steps.get(status, 0)
             for status in get_args(Status)
         },
-        "seconds": round(seconds, 4),
     }

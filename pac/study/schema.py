@@ -42,8 +42,8 @@ class Figure(Schema):
     x: str
     y: Annotated[tuple[Measure, ...], Field(min_length=1)]
     panels: str | None = None
-    against: str | None = None
-    """Also show the first measure's paired difference from this mechanism."""
+    against: Annotated[dict[str, str], Field(max_length=1)] = {}
+    """Also show the first measure's paired difference from one mechanism, or one value of `x`."""
     log_x: bool = False
 
 
@@ -80,8 +80,12 @@ class Study(Schema):
             raise unknown("grid axis", figure.x, self.grid)
         if figure.panels not in (None, *axes):
             raise unknown("grid axis", str(figure.panels), axes)
-        if figure.against not in (None, *self.mechanisms):
-            raise unknown("mechanism", str(figure.against), self.mechanisms)
+        choices = {"mechanism": self.mechanisms, figure.x: tuple(map(str, self.grid[figure.x]))}
+        for axis, value in figure.against.items():
+            if axis not in choices:
+                raise unknown("axis for `against`", axis, choices)
+            if value not in choices[axis]:
+                raise unknown(axis, value, choices[axis])
         if hidden := [axis for axis in axes if axis not in (figure.x, figure.panels)]:
             raise InputError(f"{hidden[0]} varies, so it has to be `x` or `panels`")
 
@@ -92,6 +96,12 @@ class Study(Schema):
             yield Point.from_dict(self.settings.model_dump() | changed, source="grid")
 
     def with_grid_ends(self) -> Self:
-        """The study with only the first and the last value of each axis."""
-        grid = {axis: (*values[:1], *values[1:][-1:]) for axis, values in self.grid.items()}
+        """The study with only the ends of each axis, and what its figures compare against."""
+        needed = {pair for figure in self.figures.values() for pair in figure.against.items()}
+        grid = {
+            axis: tuple(
+                v for v in values if v in (values[0], values[-1]) or (axis, str(v)) in needed
+            )
+            for axis, values in self.grid.items()
+        }
         return self.model_copy(update={"grid": grid})

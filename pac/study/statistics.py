@@ -13,9 +13,11 @@ def mean_interval(runs: pd.DataFrame, value: str, by: list[str]) -> pd.DataFrame
     return table.assign(low=table["mean"] - half, high=table["mean"] + half).reset_index()
 
 
-def paired_difference(runs: pd.DataFrame, value: str, by: list[str], against: str) -> pd.DataFrame:
-    """The other mechanisms' runs, each less the run of `against` with its seed and settings."""
-    keys, is_base = [*by, "seed"], runs["mechanism"] == against
-    base = runs.loc[is_base, [*keys, value]].rename(columns={value: "base"})
-    pairs = runs[~is_base].merge(base, on=keys, validate="many_to_one")
+def paired_difference(
+    runs: pd.DataFrame, base: pd.DataFrame, value: str, by: list[str]
+) -> pd.DataFrame:
+    """Each run less the run in `base` that has the same seed and the same values in `by`."""
+    keys = [*by, "seed"]
+    base = base[[*keys, value]].rename(columns={value: "base"})
+    pairs = runs.merge(base, on=keys, validate="many_to_one")
     return pairs.assign(**{value: pairs[value] - pairs.pop("base")})

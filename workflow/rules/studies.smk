@@ -1,7 +1,21 @@
+# One file stands for a mechanism's dozens of sources: the scheduler slows with every input of a job.
+rule list_code:
+    input:
+        plan.run_code,
+    output:
+        f"{plan.results}code/{{mechanism}}.txt",
+    log:
+        f"{plan.logs}code/{{mechanism}}.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        "cksum {input:q} > {output:q} 2> {log:q}"
+
+
 rule run_study:
     input:
         data=["data/{dataset}/events.parquet", "data/{dataset}/patterns.json"],
-        code=plan.run_code,
+        code=rules.list_code.output,
     output:
         f"{plan.results}{{tree}}{{study}}/runs/{{dataset}}/{{mechanism}}/{{seeds}}.csv",
     log:

@@ -6,11 +6,11 @@ mechanisms: [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, gate-
 settings: {private: 10, public: 90, epsilon: 20, hop: 5}
 grid:
   window: [10, 20, 40]
-  delay: [0%, 50%, 100%, 200%]
+  delay: [0%, 25%, 50%, 100%, 200%]
 figures:
   fig10h:
     title: "Figure 10h: utility over the forwarding delay (hop 5 lines, ε = 20 lines, gate on)"
     x: delay
     y: [utility]
     panels: window
-    against: suppress-window
+    against: {delay: 0%}

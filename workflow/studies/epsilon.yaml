@@ -12,5 +12,5 @@ figures:
     x: epsilon
     y: [utility]
     panels: unresolved
-    against: suppress-window
+    against: {mechanism: suppress-window}
     log_x: true

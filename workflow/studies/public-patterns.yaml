@@ -9,7 +9,7 @@ figures:
     title: "Figure 10d: utility over the number of public patterns (ε = 20 lines, gate on)"
     x: public
     y: [utility]
-    against: suppress-window
+    against: {mechanism: suppress-window}
   fig10e:
     title: "Figure 10e: errors over the number of public patterns (ε = 20 lines, gate on)"
     x: public
