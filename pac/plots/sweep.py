@@ -1,6 +1,7 @@
 """Draw a sweep: a line with intervals for each mechanism, in a grid of panels."""
 
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 
 import matplotlib as mpl
@@ -42,7 +43,7 @@ def draw_sweep(numbers: pd.DataFrame, figure: Figure, *, keys: int) -> Canvas:
     canvas = Canvas(figsize=(max(7.2, 2.7 * columns), 1.3 + 2.3 * rows))
     grid = canvas.subplots(rows, columns, sharex="col", squeeze=False)
     mechanisms = list(numbers["mechanism"].unique())
-    for row, column in np.ndindex(rows, columns):
+    for row, column in product(range(rows), range(columns)):
         axes, cell = grid[row, column], cells[row][column]
         first = cell.iloc[0]
         x, unit = _x_axis(axes, cell, figure)
