@@ -27,7 +27,9 @@ def build(
     def decide(step: Step) -> Edit:
         (event,) = step.open
         seen = list(enumerate((*step.past, event), step.position - len(step.past)))
-        hard = (pattern for pattern in policy.hard if event.type in pattern.types)
+        # Only in a tie can an event from before the cut be the one that brings a match to it.
+        tied = bool(step.past) and step.past[-1].time == event.time
+        hard = (p for p in policy.hard if event.type in p.types[0 if tied else cuts[p] - 1 :])
         if any(_may_complete(pattern, cuts[pattern], seen, arrivals) for pattern in hard):
             return Edit(at={event.id: None})
         if event.type in soft:

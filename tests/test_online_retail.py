@@ -150,3 +150,8 @@ def test_the_real_data_has_the_known_size_and_supports(real_copy):
     assert found[0] == (("22386", "85099B"), 528)
     assert found[34] == (("22697", "22698", "22699"), 237)
     assert found[67] == (("21931", "22386", "22411", "85099B"), 120)
+
+    named = basket_events(lines, anonymous=False).groupby("key")["type"].agg(list)
+    for (types, support), share in zip((found[0], found[34], found[67]), (42, 62, 89), strict=True):
+        holding = sum(all(type in items for type in types) for items in map(iter, named))
+        assert round(100 * (1 - holding / support)) == share
