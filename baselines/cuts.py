@@ -29,7 +29,7 @@ def tuned_cuts(policy: TickPolicy, history: Stream, planned: Cuts) -> Cuts:
 
     The type plan prices a type as if all its events went, which the hybrid does not do.
     """
-    at_risk = [p for p in policy.public if not policy.sensitive_types.isdisjoint(p.types)]
+    at_risk = policy.public_with(policy.sensitive_types)
     if not policy.counts_events:
         types = policy.sensitive_types.union(*(pattern.types for pattern in at_risk))
         history = history.take(history.rows_of(types))

@@ -35,7 +35,8 @@ def _best_drops(view: View, solver: Any) -> tuple[set[int], bool]:
     drop = {id: program.binary() for id in sorted(set().union(*open_ids.values()))}
     if not drop:
         return set(), True
-    for match in view.public:
+    types = {view.event(id).type for id in drop}
+    for match in view.public_of(view.policy.public_with(types)):
         program.pay_if_any((drop[id] for id in match.ids if id in drop), match.pattern.weight)
     for match, ids in open_ids.items():
         reveal = [] if match.pattern.hard else [program.binary(view.price(match))]

@@ -1,8 +1,9 @@
 """The library's entry points, on pandas DataFrames."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from os import PathLike
 
 import pandas as pd
@@ -12,9 +13,10 @@ from pac.driver.bulk import drive
 from pac.driver.changes import Changes
 from pac.driver.setup import DEFAULT_DELAY, Setup, Unresolved
 from pac.io.log import Log, find_columns
-from pac.model.errors import InputError, nearest
+from pac.model.errors import InputError
 from pac.model.plugin import Mechanism
 from pac.model.policy import Policy
+from pac.notices import about_release
 from pac.score import Evaluator, Score, count_matches
 
 PolicyLike = Policy | Mapping[str, object] | str | PathLike[str]
@@ -43,8 +45,8 @@ def protect(
     *,
     mechanism: str | Mechanism | None = None,
     params: Mapping[str, object] | None = None,
-    epsilon: str | float | None = None,
-    delay: str | float = DEFAULT_DELAY,
+    epsilon: str | float | timedelta | None = None,
+    delay: str | float | timedelta = DEFAULT_DELAY,
     seed: int | None = None,
     history: pd.DataFrame | None = None,
     unresolved: Unresolved = "drop",
@@ -67,8 +69,8 @@ def protect(
     """
     policy = _as_policy(policy)
     log = Log.read(events, policy, epsilon=epsilon)
-    kept = log.used_columns.union(find_columns(events, _as_names(keep), "keep"))
-    columns = [column for column in events.columns if keep_all or column in kept]
+    asked = find_columns(events, [keep] if isinstance(keep, str) else keep or (), "keep")
+    kept = events.columns.isin([*log.used_columns, *asked]) | keep_all
     name, method = _choose(mechanism, may_shift=epsilon is not None or bool(policy.epsilon))
     clock = log.times.clock
     setup = Setup.build(
@@ -84,12 +86,13 @@ def protect(
     outcome = drive(log.stream, setup)
     score = Evaluator(log.stream, log.policy).score(outcome.release)
     changes = Changes.of(log.stream, outcome, log.policy)
+    left_out = list(map(str, events.columns[~kept]))
     return Release(
-        events=log.released_table(outcome.release, columns),
+        events=log.released_table(outcome.release, kept),
         mechanism=name,
         changes=changes,
         score=score,
-        notices=tuple(_notices(log, setup, changes, score, columns)),
+        notices=tuple(about_release(log, method, changes, score, left_out)),
     )
 
 
@@ -97,40 +100,16 @@ def _as_policy(policy: PolicyLike) -> Policy:
     return Policy.load(policy) if isinstance(policy, str | PathLike) else Policy.from_dict(policy)
 
 
-def _as_names(names: Iterable[str]) -> Iterable[str]:
-    return [names] if isinstance(names, str) else names
-
-
-def _choose(mechanism: str | Mechanism | None, *, may_shift: bool) -> tuple[str, Mechanism]:
-    if isinstance(mechanism, Mechanism):
-        name, method = f"{mechanism.build.__module__}:{mechanism.build.__name__}", mechanism
+def _choose(mechanism: object, *, may_shift: bool) -> tuple[str, Mechanism]:
+    if mechanism is None:
+        mechanism = "reorder-graph" if may_shift else "suppress-window"
+    if isinstance(mechanism, str):
+        name, method = mechanism, registry.load(mechanism)
     else:
-        name = mechanism or ("reorder-graph" if may_shift else "suppress-window")
-        method = registry.load(name)
+        method = registry.checked(mechanism, repr(mechanism))
+        name = getattr(method.build, "__name__", "the mechanism")
     if method.shifts and not may_shift:
         raise InputError(
             f"{name} shifts events, so it needs an epsilon, in the policy or as an option"
         )
     return name, method
-
-
-def _notices(
-    log: Log, setup: Setup, changes: Changes, score: Score, columns: list[str]
-) -> Iterator[str]:
-    occurring = log.stream.type_names
-    for pattern in log.policy.private if occurring else ():
-        for type in dict.fromkeys(type for type in pattern.types if type not in occurring):
-            guess = nearest(type, set(occurring).difference(pattern.types))
-            hint = f"; did you mean {guess!r}?" if guess else ""
-            yield f"{type!r} never occurs, so the pattern {pattern.name!r} hides nothing{hint}"
-    if occurring and setup.mechanism.shifts and not setup.policy.max_epsilon:
-        yield "epsilon is below one tick, so no event could be shifted"
-    if too_hard := changes.steps.get("budget"):
-        yield (
-            f"windows left to the gate because they were too much work: {too_hard}; "
-            "a shorter window or WITHIN makes them easier"
-        )
-    if left_out := [str(column) for column in log.table.columns if column not in columns]:
-        yield f"left out the columns that the policy does not use: {', '.join(left_out)}"
-    if score.exposed:
-        yield f"the release still holds private matches: {score.exposed}"

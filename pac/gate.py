@@ -36,12 +36,14 @@ class Progress(NamedTuple):
         earlier, tied = (self.earlier, self.tied) if time == self.time else (self.starts, {})
         tied = {**tied, type: (*tied.get(type, ()), position)[-size:]}
         starts = dict(earlier)
-        starts.pop(size, None)
+        starts.pop(size, None)  # A complete match is reported once, not carried on.
+        # Let `done` events of a match come before this tick, and as many as possible at it.
         for done, needed in enumerate(types):
             if needed not in tied or (done and done not in earlier):
                 continue
             start = earlier[done] if done else (time, position)
             for last in range(done, size):
+                # A type that the pattern repeats needs that many tied events: take the latest.
                 positions = tied.get(types[last], ())
                 taken = types[done : last + 1].count(types[last])
                 if taken > len(positions):

@@ -37,6 +37,10 @@ def load(name: str) -> Mechanism:
         found = locate(name).load()
     except (ImportError, AttributeError) as error:
         raise InputError(f"cannot load the mechanism {name!r}: {error}") from error
+    return checked(found, repr(name))
+
+
+def checked(found: object, name: str) -> Mechanism:
     if not isinstance(found, Mechanism):
-        raise InputError(f"{name!r} is not a mechanism; declare it with @pac.mechanism()")
+        raise InputError(f"{name} is not a mechanism; declare it with @pac.mechanism()")
     return found

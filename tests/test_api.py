@@ -1,5 +1,6 @@
 """`match` and `protect` on tables: what is read, and what is released."""
 
+import random
 import re
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -129,7 +130,7 @@ def test_types_compare_without_regard_to_case_spaces_or_unicode_form():
         (table([1, 2], ["A", None]), "row 1: type '' is empty"),
         (table([1, 2], key=["k", " "]), "row 1: key '' is empty"),
         (table([1, 2]).rename(columns={"time": "times"}), "did you mean 'times'?"),
-        ("events.csv", "must be a pandas DataFrame"),
+        ("events.csv", "expected a pandas DataFrame, not a str"),
     ],
 )
 def test_bad_tables_are_refused(events, message):
@@ -232,3 +233,78 @@ def test_a_notice_counts_the_windows_that_were_too_much_work():
     release = pac.protect(table(range(600), "A" * 300 + "B" * 300), AB)
     assert (release.score.exposed, release.changes.withheld) == (0, 300)
     assert "too much work: 1;" in release.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("rule", "consequence"),
+    [
+        ({"causal": [["A", "sugra"]]}, "its causal rule has no effect"),
+        ({"epsilon": {"default": 5, "sugra": 0}}, "its epsilon has no effect"),
+        ({"public": {"q": "SEQ(A, sugra)"}}, "the pattern 'q' never matches"),
+    ],
+)
+def test_a_misspelt_type_is_noticed_in_every_kind_of_rule(rule, consequence):
+    release = pac.protect(table([1, 2, 3], ["A", "B", "sugar"]), AB | rule)
+    assert release.notices == (f"'sugra' never occurs, so {consequence}; did you mean 'sugar'?",)
+
+
+def test_float_times_are_released_exactly_or_refused():
+    draw, refused = random.Random(0), 0
+    for digits in [*range(10)] * 4:
+        events = table([round(1.7e9 + n + draw.random(), digits) for n in (0, 2)])
+        try:
+            released = pac.protect(events, AB, epsilon=5).events
+        except pac.InputError:
+            assert digits > 5
+            refused += 1
+        else:
+            assert released["type"].tolist() == ["B", "A"]
+            assert released["time"][0] < released["time"][1]
+    assert refused > 5
+
+
+def test_a_categorical_column_does_not_list_what_was_dropped():
+    events = table([1, 2], key=["gone", "k"]).astype({"type": "category", "key": "category"})
+    released = pac.protect(events, {"private": {"p": "SEQ(A)"}}).events
+    assert released.to_numpy().tolist() == [["B", 2, "k"]]
+    assert not any(isinstance(dtype, pd.CategoricalDtype) for dtype in released.dtypes)
+
+
+@pytest.mark.parametrize("dtype", [float, object, "float32", "category"])
+def test_a_whole_float_is_the_same_key_or_type_as_the_integer(dtype):
+    events = pd.DataFrame({"type": pd.Series([1.0, 2], dtype=dtype), "time": [1, 2]})
+    events["key"] = pd.Series([7, 7.0], dtype=dtype)
+    assert pac.match(events, {"private": {"p": "SEQ(1, 2)"}}) == {"p": 1}
+
+
+def test_column_names_need_not_be_text_or_unique():
+    events = pd.DataFrame([["A", 1, "x", "y"], ["C", 2, "x", "y"]], columns=[0, 1, 2, 2])
+    policy = AB | {"columns": {"type": 0, "time": 1}}
+    pd.testing.assert_frame_equal(pac.protect(events, policy, keep_all=True).events, events)
+    with pytest.raises(pac.InputError, match="row 0: 2 'x' is not a time"):
+        pac.match(events.iloc[:, :3], AB | {"columns": {"type": 0, "time": 2}})
+
+
+def test_a_duration_may_be_a_timedelta():
+    events, span = table(["2024-03-15 09:00", "2024-03-15 09:10"]), pd.Timedelta("6min")
+    assert pac.protect(events, AB, epsilon=span, delay=span).changes.shifted == 2
+    assert pac.protect(events, AB, epsilon=span - timedelta(seconds=1)).changes.shifted == 0
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "message"),
+    [
+        (lambda policy, history: None, "is not a mechanism"),
+        (pac.Mechanism(build=lambda policy, history, rate: None, shifts=False), "'rate'"),
+    ],
+)
+def test_a_plug_in_that_cannot_be_built_is_refused(mechanism, message):
+    with pytest.raises(pac.InputError, match=message):
+        pac.protect(table([1, 2]), AB, mechanism=mechanism)
+
+
+@pytest.mark.parametrize("mechanism", ["suppress-window", "reorder-graph"])
+def test_a_pattern_that_no_edit_can_touch_costs_no_work(mechanism):
+    events = table(range(0, 7030, 10), "ABC" + "XY" * 350)
+    policy = AB | {"public": {"bc": "SEQ(B, C)", "xy": "SEQ(X, Y)"}, "epsilon": 8}
+    assert pac.protect(events, policy, mechanism=mechanism).score.qos == 1

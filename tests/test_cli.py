@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -115,7 +116,7 @@ def test_a_plug_in_that_breaks_epsilon_is_exit_1_and_writes_nothing(cli, example
         "import pac\n"
         "build = pac.Mechanism(build=lambda p, h: lambda s: pac.Edit(at={s.open[0].id: 0}))\n"
     )
-    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.setattr(sys, "path", list(sys.path))
     status, _, err = cli("protect", *example, "-o", "out.csv", "--mechanism", "rogue:build")
     assert (status, Path("out.csv").exists()) == (1, False)
     assert "broke a rule" in err
@@ -137,3 +138,10 @@ def test_cells_come_back_as_they_were_typed(tmp_path):
     cells = ["007", "NA", " a ", 'say "hi"', "one, two", "two\nlines", "back\rto", "", "1e5"]
     pac.write(pd.DataFrame({"key": "k", "cell": cells}), tmp_path / "cells.csv")
     assert pac.read(tmp_path / "cells.csv")["cell"].tolist() == cells
+
+
+def test_match_warns_of_a_type_that_never_occurs(cli, example):
+    Path("policy.yaml").write_text(Path("policy.yaml").read_text().replace("high,", "hihg,"))
+    status, _, err = cli("match", *example)
+    assert status == 0
+    assert "'binge' hides nothing; did you mean 'glucose high'?" in err

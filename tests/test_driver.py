@@ -156,6 +156,7 @@ POLICY = TickPolicy(private=(seq("AB"),), epsilon=20, causal=frozenset({("B", "C
         (Edit(add=(("D", 5),)), "does not declare"),
         (Edit(order=frozenset({(1, 0)})), "has to stay before"),
         (Edit(status="fine"), "status"),
+        (Edit(at=[0]), "is a mapping"),
         (None, "expected an Edit"),
     ],
 )

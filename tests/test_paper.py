@@ -184,6 +184,20 @@ def test_the_next_best_plan_is_tried_when_the_best_makes_a_private_match(method)
 
 
 @both_methods
+def test_a_plan_may_not_make_a_private_match_beyond_the_closing_window(method):
+    private, public = (seq("BDA", within=100), seq("AD", within=100)), (seq("BD", within=100),)
+    policy = TickPolicy(private=private, public=public, epsilon=10)
+    assert spelt(outcome_of(method, stream("B@6 D@8 A@9"), policy)[0]) == "D B A"
+
+
+@both_methods
+def test_no_retry_is_spent_on_two_events_of_one_type(method):
+    policy = TickPolicy(private=(seq("AAB"),), public=(seq("AB"),), epsilon=100)
+    outcome = run(method, stream("A A A A B"), policy, params={"retries": 0})
+    assert spelt(outcome.release) == "A B A A A"
+
+
+@both_methods
 def test_a_cycle_of_n_and_r_is_left_to_the_gate(method):
     policy = TickPolicy(private=(seq("AC"),), public=(seq("AB"), seq("BC")), epsilon=100)
     outcome = run(method, stream("A B C"), policy)

@@ -19,7 +19,7 @@ types:
   glucose high: {code: [48, 57, 58], value: ">180"}
   discharge: [Release A, Release B]
 window: {time: 24h}
-epsilon: {default: 30min, Discharge: 2d}
+epsilon: {Default: 30min, Discharge: 2d}
 public:
   recovery: {pattern: "SEQ(sport, glucose low, sugar)", weight: 3}
   routine: SEQ(meal, INSULIN) WITHIN 1h
@@ -69,6 +69,7 @@ def test_yaml_does_not_turn_types_into_booleans_or_numbers(load):
     ("text", "types"),
     [
         ("SEQ(A,B)", ("A", "B")),
+        ("SEQ(not home, temp>38.5)", ("not home", "temp>38.5")),
         (" seq ( high sugar , A , A ) within 3 ", ("high sugar", "A", "A")),
         (
             """SEQ("a, b", '!c', "d (e)", "say ""hi\""", it's)""",
@@ -93,6 +94,8 @@ def test_any_type_can_be_quoted(types):
         ("SEQ(A, !B, C)", "negation is not supported"),
         ("SEQ(A[value > 3], B)", "attribute conditions are not supported"),
         ("SEQ(A, B) WHERE A.id = B.id", "attribute conditions are not supported"),
+        ("SEQ(A, NOT B)", "negation is not supported"),
+        ("SEQ(A, B.x > 3)", "attribute conditions are not supported"),
         ("SEQ(A, AND(B, C))", "nested operators"),
         ("A, B", "write it as SEQ(A, B)"),
         ("SEQ()", "a type is empty"),
@@ -131,7 +134,7 @@ PRIVATE = "private: {p: SEQ(A)}\n"
         (PRIVATE + "window: {time: 0}", "above 0"),
         (PRIVATE + "window: {events: 5, hop: 1h}", "whole number of events"),
         (PRIVATE + "epsilon: soon", "not a duration"),
-        (PRIVATE + "causal: [A, B]", "causal.0"),
+        (PRIVATE + "causal: [A, B]", "causal: expected a list of pairs"),
         (PRIVATE + "types: {high: {value: '>high'}}", "not a comparison"),
     ],
 )

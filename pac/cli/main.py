@@ -8,8 +8,11 @@ from typing import Annotated
 import typer
 
 import pac
-from pac.cli.summary import describe, match_table
+from pac.cli.summary import describe, match_table, notes
 from pac.driver.setup import DEFAULT_DELAY, Unresolved
+from pac.io.log import Log
+from pac.notices import absent_types
+from pac.score import count_matches
 
 app = typer.Typer(
     help="Hide private patterns in event streams.",
@@ -32,8 +35,14 @@ def match(
 ) -> None:
     """Count the matches of each pattern."""
     policy = pac.Policy.load(policy_file)
-    counts = pac.match(pac.read(file), policy)
-    print(json.dumps(counts) if as_json else match_table(counts, policy))
+    log = Log.read(pac.read(file), policy)
+    counts = count_matches(log.stream, log.policy)
+    if as_json:
+        print(json.dumps(counts))
+    else:
+        print(match_table(counts, policy))
+        for line in notes(absent_types(log)):
+            print(line, file=sys.stderr)
 
 
 @app.command(epilog="Example: pac protect events.csv --policy policy.yaml -o released.csv")
@@ -79,6 +88,8 @@ def protect(
     for source in filter(None, [file, policy_file, history]):
         if output.exists() and source.exists() and output.samefile(source):
             raise pac.InputError(f"the output would overwrite {source}; choose another name")
+    if mechanism and ":" in mechanism:
+        sys.path.append(str(Path.cwd()))
     policy = pac.Policy.load(policy_file)
     release = pac.protect(
         pac.read(file),

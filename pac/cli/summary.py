@@ -1,6 +1,6 @@
 """Results as text for a terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from pac.api import Release
 from pac.model.policy import Policy
@@ -25,9 +25,12 @@ def describe(release: Release) -> str:
         + ", ".join(f"{count} {what}" for what, count in edits.items()),
         f"private matches in the input: {found}",
         f"qos {score.qos:.3f}, exposed {score.exposed}, withheld {changes.withheld}",
-        *(f"note: {notice}" for notice in release.notices),
     ]
-    return "\n".join(map(_plain, lines))
+    return "\n".join(lines + notes(release.notices))
+
+
+def notes(notices: Iterable[str]) -> list[str]:
+    return [f"note: {_plain(notice)}" for notice in notices]
 
 
 def _plain(text: str) -> str:

@@ -67,23 +67,28 @@ def _stretches(
         yield first, end, lane.flush()
         return
 
-    def row_at(time: int) -> int:
-        return bisect_left(stream.time, time, first, end)
-
-    # A step sees its window, what may be moved into it, and one more window of the past.
+    times = stream.time[first:end]
+    conflict_times = stream.time[conflicts].tolist()
+    # A step sees its window, what may be moved into it, and one more window of the past. So it
+    # depends on no event more than `lead` before its conflict, and its effects end after `tail`.
     lead = 2 * cadence.length + setup.sway + 1
     tail = lead + setup.delay
-    times, index = stream.time[conflicts].tolist(), 0
-    while index < len(times):
+
+    def row_at(time: int) -> int:
+        return int(first + np.searchsorted(times, time))
+
+    handled = 0
+    while handled < len(conflict_times):
         lane, released = Lane(setup, name, ledger), []
-        start = stop = row_at(times[index] - lead)
-        until, needed = times[index] - lead, times[index] + tail
-        while needed > until:
-            until, fed, stop = needed, stop, row_at(needed)
-            lane.push(stream.events(fed, stop))
-            released += lane.advance(until)
-            index = bisect_left(times, until + lead)
-            needed = times[index - 1] + tail
+        now, calm_from = conflict_times[handled] - lead, conflict_times[handled] + tail
+        start = row_at(now)
+        # Feed the lane until neither its own edits nor the next conflict's lead are near.
+        while now < calm_from:
+            lane.push(stream.events(row_at(now), row_at(calm_from)))
+            now = calm_from
+            released += lane.advance(now)
+            handled = bisect_left(conflict_times, now + lead)
+            calm_from = conflict_times[handled - 1] + tail
             if lane.last_horizon is not None:
-                needed = max(needed, lane.last_horizon + tail)
-        yield start, stop, released + lane.flush()
+                calm_from = max(calm_from, lane.last_horizon + tail)
+        yield start, row_at(now), released + lane.flush()

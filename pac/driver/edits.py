@@ -1,7 +1,7 @@
 """Check a mechanism's edit against the policy, and apply it."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import count
 from numbers import Integral
 from operator import attrgetter
@@ -18,6 +18,8 @@ def apply_edit(edit: Edit, step: Step, setup: Setup, added: int) -> list[Event]:
     """The open events after an edit, or an `EditError`. The key has had `added` events added."""
     if not isinstance(edit, Edit) or edit.status not in get_args(Status):
         raise EditError(f"expected an Edit with a status from {get_args(Status)}, got {edit!r}")
+    if not isinstance(edit.at, Mapping) or not isinstance(edit.order, Set):
+        raise EditError("an Edit's `at` is a mapping, and its `order` a set of pairs")
     _check_additions(edit, step, setup)
     cut = _extent(edit, step)
     for event in step.open[:cut]:

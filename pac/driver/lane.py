@@ -69,16 +69,21 @@ class Lane:
         final = []
         while closing := self._schedule.close(self._open, self._waiting, self._released, now):
             arrived = self._admit(closing.arrivals)
-            leaving = self._open[: self._stable(closing)]
+            stable = self._stable(closing)
             if self._needs_mechanism(closing, arrived):
+                were_stable = {event.id for event in self._open[:stable]}
                 self._decide(closing)
-                # An event that came from a later window stays open for that window.
-                ids = {event.id for event in leaving}
-                leaving = self._open[: self._stable(closing)]
-                late = (i for i, e in enumerate(leaving) if e.id >= 0 and e.id not in ids)
-                del leaving[next(late, len(leaving)) :]
-            final += self._forward(len(leaving))
+                stable = self._still_stable(closing, were_stable)
+            final += self._forward(stable)
         return final
+
+    def _still_stable(self, closing: Closing, were_stable: set[int]) -> int:
+        """The prefix ends at an event that the edit brought in from a later window (Figure 8)."""
+        count = self._stable(closing)
+        for index, event in enumerate(self._open[:count]):
+            if event.id >= 0 and event.id not in were_stable:
+                return index
+        return count
 
     def _stable(self, closing: Closing) -> int:
         """How many events, from the first on, lie in no later window."""

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pac.io.table import refuse_rows, table_error, text_of
+from pac.io.table import refuse_rows, require_table, table_error, text_of
 from pac.io.times import Times, read_times
 from pac.model.duration import MAX_TICKS, Clock
-from pac.model.errors import InputError, unknown
+from pac.model.errors import unknown
 from pac.model.pattern import fold
 from pac.model.policy import Policy
-from pac.model.stream import Stream
+from pac.model.stream import Mask, Stream
 from pac.model.tick_policy import TickPolicy
 
 
@@ -32,8 +32,7 @@ class Log:
     @classmethod
     def read(cls, table: pd.DataFrame, policy: Policy, *, epsilon: object = None) -> Self:
         """`epsilon` replaces the policy's own."""
-        if not isinstance(table, pd.DataFrame):
-            raise InputError("events must be a pandas DataFrame; pac.read(path) returns one")
+        require_table(table)
         has_key = any(fold(str(column)) == "key" for column in table.columns)
         time = find_columns(table, policy.columns.time, "columns.time")
         type = find_columns(table, policy.columns.type, "columns.type")
@@ -57,23 +56,27 @@ class Log:
             raise table_error(self.table, "these times are too large for the input's tick")
         return replace(self.stream, time=ticks.astype(np.int64))
 
-    def released_table(self, release: Stream, columns: list[str]) -> pd.DataFrame:
-        """The released rows in released order, with nothing of the input's index or attributes."""
+    def released_table(self, release: Stream, columns: Mask) -> pd.DataFrame:
+        """The released rows in released order, with nothing else of the input."""
         release, stream = release.take(np.lexsort((release.id, release.time))), self.stream
         row_of_id = np.argsort(self.times.ticks, kind="stable")
         added = release.id < 0
         # An added event starts as a copy of its key's first row, of which only the key remains.
         model = np.where(added, stream.id[stream.key_bounds[release.key]], release.id)
-        table = self.table[columns].iloc[row_of_id[model]].reset_index(drop=True)
+        table = self.table.iloc[row_of_id[model], columns].reset_index(drop=True)
         table.attrs = {}
-        if added.any():
-            for column in table.columns.difference(self.key_columns):
-                table[column] = table[column].astype(object).mask(added, None)
-            table.loc[added, self.type_columns[0]] = np.array(release.type_names)[
-                release.type[added]
-            ]
-        for column, cells in self.times.spell(release.time).items():
-            table[column] = cells
+        for place, (name, cells) in enumerate(list(table.items())):
+            if isinstance(cells.dtype, pd.CategoricalDtype):
+                # Its categories would still list the values of the events that were dropped.
+                cells = cells.astype(object).infer_objects()
+            if added.any() and name not in self.key_columns:
+                types = np.array(release.type_names, dtype=object)[release.type]
+                cells = cells.astype(object).mask(
+                    added, types if name == self.type_columns[0] else None
+                )
+            table.isetitem(place, cells.array)
+        for column, times in self.times.spell(release.time).items():
+            table[column] = times
         return table
 
 
@@ -81,11 +84,11 @@ def find_columns(table: pd.DataFrame, names: Iterable[str], setting: str) -> lis
     """The table's own names for some columns."""
     found = []
     for name in names:
-        same = [column for column in table.columns if fold(str(column)) == fold(name)]
+        same = [column for column in table.columns if fold(str(column)) == fold(str(name))]
         if len(same) > 1:
             raise table_error(table, f"the column {name!r} appears twice")
         if not same:
-            hint = unknown("column", name, map(str, table.columns))
+            hint = unknown("column", str(name), map(str, table.columns))
             raise table_error(table, f"{hint} (asked for by {setting})")
         found += same
     return found

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,7 @@ def _rows(path: str | PathLike[str]) -> Iterator[tuple[int, list[str]]]:
 
 def write(events: pd.DataFrame, path: str | PathLike[str]) -> None:
     """Write a table as CSV, whole or not at all. The index is never written."""
+    require_table(events)
     if Path(path).suffix.lower() in _OTHER_FORMATS:
         raise InputError(f"cannot write {path}: only CSV can be written; end the name in .csv")
     try:
@@ -77,10 +79,27 @@ def write(events: pd.DataFrame, path: str | PathLike[str]) -> None:
 
 def text_of(table: pd.DataFrame, columns: list[str]) -> "pd.Series[str]":
     """Each row's cells in some columns, joined by spaces. A missing value is empty."""
-    first, *others = (table[column].astype(str).fillna("").str.strip() for column in columns)
+    first, *others = (_text(table[column]) for column in columns)
     for other in others:
         first = first + " " + other
     return first.str.strip()
+
+
+def _text(cells: "pd.Series[Any]") -> "pd.Series[str]":
+    text = cells.astype(str).fillna("").str.strip()
+    if isinstance(cells.dtype, pd.StringDtype) or cells.dtype.kind in "iu":
+        return text
+    # One missing value turns a column of whole numbers into floats, yet 7.0 is still the key 7.
+    floats = np.array([isinstance(cell, float | np.floating) for cell in cells.array], dtype=bool)
+    return text.mask(floats, text.str.removesuffix(".0"))
+
+
+def require_table(events: object) -> None:
+    if not isinstance(events, pd.DataFrame):
+        raise InputError(
+            f"expected a pandas DataFrame, not a {type(events).__name__}; "
+            "pac.read(path) and Release.events are DataFrames"
+        )
 
 
 def refuse_rows(table: pd.DataFrame, bad: Mask, columns: list[str], problem: str) -> None:
@@ -91,7 +110,7 @@ def refuse_rows(table: pd.DataFrame, bad: Mask, columns: list[str], problem: str
     value = text_of(table.iloc[rows[:1]], columns).iloc[0]
     place = f"{'line' if table.index.name == 'line' else 'row'} {table.index[rows[0]]}"
     more = f" ({len(rows)} rows in all)" if len(rows) > 1 else ""
-    raise table_error(table, f"{' '.join(columns)} {value[:60]!r} {problem}{more}", place)
+    raise table_error(table, f"{' '.join(map(str, columns))} {value[:60]!r} {problem}{more}", place)
 
 
 def table_error(table: pd.DataFrame, problem: str, place: str = "") -> InputError:

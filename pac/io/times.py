@@ -77,9 +77,16 @@ def _numbers(
     def spell(ticks: Ints) -> Cells:
         unit = Decimal(clock.tick.numerator) / clock.tick.denominator
         cells = pd.Series([f"{count * unit:.{shown}f}" for count in ticks.tolist()], dtype=str)
-        if pd.api.types.is_numeric_dtype(dtype):
-            return {columns[0]: cells.astype(np.float64 if shown else np.int64)}
-        return {columns[0]: cells}
+        if not pd.api.types.is_numeric_dtype(dtype):
+            return {columns[0]: cells}
+        if not shown and pd.api.types.is_integer_dtype(dtype):
+            return {columns[0]: cells.astype(np.int64)}
+        floats = [float(cell) for cell in cells]
+        # Rounding after the gate could tie two times, and so put a private match back.
+        if any(Decimal(repr(x)) != Decimal(cell) for x, cell in zip(floats, cells, strict=True)):
+            problem = "has more digits than a float can shift exactly; round it, or pass it as text"
+            raise table_error(table, f"the column {columns[0]!r} {problem}")
+        return {columns[0]: np.array(floats, dtype=np.float64)}
 
     return Times(np.array(list(map(int, exact)), dtype=np.int64)[codes], clock, spell)
 

@@ -69,7 +69,11 @@ class View:
 
     @cached_property
     def public(self) -> list[Match]:
-        return self._list(self.policy.public, lambda a, b: False, lambda index: (index, index + 1))
+        return self.public_of(self.policy.public)
+
+    def public_of(self, patterns: Iterable[Pattern]) -> list[Match]:
+        """The matches of some public patterns: those that no edit can touch need no listing."""
+        return self._list(patterns, lambda a, b: False, lambda index: (index, index + 1))
 
     def near_matches(self, reversible: Collection[Pair]) -> list[Match]:
         """The public non-matches that reversing some of these pairs would turn into matches."""

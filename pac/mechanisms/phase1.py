@@ -7,6 +7,7 @@ from typing import Any
 
 from pac.matching.view import Match, View
 from pac.mechanisms.program import Program, Variable
+from pac.model.pattern import Pattern
 from pac.model.plugin import Pair
 
 
@@ -31,7 +32,7 @@ def plans(view: View, solver: Any) -> Iterator[Plan]:
     if not due:
         yield Plan((), ())
         return
-    public = [match for match in view.public if _in_input_order(match)]
+    public = list(filter(_in_input_order, view.public_of(_affected_patterns(view))))
     program = Program(solver)
     candidates = dict.fromkeys(pair for pairs in options.values() for pair in pairs)
     flips = {pair: program.binary() for pair in candidates}
@@ -56,10 +57,27 @@ def _reversible(pair: Pair, view: View) -> bool:
     return (
         view.is_open(first.id)
         and view.is_open(second.id)
+        and first.type != second.type  # That would only rename the match.
         and pair not in step.order
         and not ((first.type, second.type) in policy.causal and first.id < second.id)
         and step.leeway(second, policy)[0] < step.leeway(first, policy)[1]
     )
+
+
+def _affected_patterns(view: View) -> tuple[Pattern, ...]:
+    """The public patterns whose pairs matter in R."""
+    policy = view.policy
+    if policy.cadence:
+        return policy.public
+    # With no later window to carry R to, only those matter to which a shift can be passed on.
+    types = {view.event(id).type for match in view.private for id in match.ids}
+    types.update(*policy.causal)
+    while True:
+        patterns = policy.public_with(types)
+        more = {type for pattern in patterns for type in pattern.types} - types
+        if not more:
+            return patterns
+        types |= more
 
 
 def _in_input_order(match: Match) -> bool:

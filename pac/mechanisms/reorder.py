@@ -66,12 +66,12 @@ def _accept(plan: Plan, times: dict[int, int], view: View) -> Edit | None:
     at = {id: time for id, time in times.items() if time != view.event(id).time}
     reverse = set(plan.reverse)
     left = {match for match in view.conflicts if reverse.isdisjoint(pairwise(match.ids))}
-    exposed = View(view.policy, view.step, at).conflicts if at else view.conflicts
-    if not left.issuperset(exposed):
+    after = View(view.policy, view.step, at) if at else view
+    if not left.issuperset(after.conflicts) or not set(view.private).issuperset(after.private):
         return None
     order = [(second, first) for first, second in plan.reverse]
     order += filter(view.is_due, plan.keep)
-    failed = any(match.pattern.hard for match in exposed)
+    failed = any(match.pattern.hard for match in after.conflicts)
     return Edit(at=at, order=frozenset(order), status="gave-up" if failed else "done")
 
 

@@ -3,6 +3,8 @@
 import math
 import re
 from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
 from fractions import Fraction
 from typing import Self
 
@@ -34,6 +36,8 @@ class Duration:
     def parse(cls, value: object) -> Self:
         if isinstance(value, cls):
             return value
+        if isinstance(value, timedelta):
+            value = f"{Decimal(value // timedelta(microseconds=1)) / 10**6:f}s"
         text = str(value).strip()
         found = _DURATION.fullmatch(text)
         if not found:

@@ -18,6 +18,7 @@ _TYPE = re.compile(
         (?P<next>.?)""",
     re.VERBOSE | re.DOTALL,
 )
+_ATTRIBUTE_TEST = re.compile(r"\w\.[^\W\d]\w*\s*(?:[<>=]|!=)")
 _WITHIN = re.compile(r"WITHIN\s+(.+)", re.IGNORECASE | re.DOTALL)
 
 
@@ -80,19 +81,20 @@ def _parse_types(text: str) -> tuple[tuple[str, ...], str]:
 
 
 def _type_name(found: re.Match[str]) -> str:
-    if found["bare"] and found["bare"].startswith("!"):
-        raise InputError("negation is not supported; quote a type whose name starts with '!'")
-    if found["next"] in ("(", "[", "{"):
+    bare = found["bare"] or ""
+    if bare.startswith(("!", "NOT ")):
+        raise InputError("negation is not supported; quote a type whose name starts like one")
+    if found["next"] in ("(", "[", "{") or _ATTRIBUTE_TEST.search(bare):
         raise InputError(
             "nested operators and attribute conditions are not supported; derive a type under "
-            "`types`, or quote a type whose name holds a bracket"
+            "`types`, or quote a type whose name looks like one"
         )
     if found["next"] not in (",", ")"):
         raise InputError("expected ',' or ')' after a type")
     if found["double"]:
         name = found["double"].replace('""', '"')
     else:
-        name = (found["single"] or "").replace("''", "'") or found["bare"] or ""
+        name = (found["single"] or "").replace("''", "'") or bare
     if not name.strip():
         raise InputError("a type is empty")
     return name.strip()

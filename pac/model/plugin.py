@@ -91,7 +91,8 @@ class Mechanism:
 
     def __call__(self, policy: TickPolicy, history: Stream, /, **params: object) -> Decide:
         """Build the mechanism, once each parameter has been checked against `build`'s signature."""
-        accepted = dict(list(inspect.signature(self.build).parameters.items())[2:])
+        signature = inspect.signature(self.build)
+        accepted = dict(list(signature.parameters.items())[2:])
         open_ended = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
         for name, value in params.items():
             if name not in accepted and not open_ended:
@@ -101,6 +102,10 @@ class Mechanism:
                     params[name] = TypeAdapter(accepted[name].annotation).validate_python(value)
                 except ValidationError as error:
                     raise InputError(f"{name}={value}: {error.errors()[0]['msg']}") from None
+        try:
+            signature.bind(policy, history, **params)
+        except TypeError as error:
+            raise InputError(f"cannot build the mechanism: {error}") from None
         return self.build(policy, history, **params)
 
 

@@ -87,7 +87,20 @@ class Policy(Schema):
     @field_validator("epsilon", mode="before")
     @classmethod
     def _one_epsilon_is_the_default(cls, value: object) -> object:
-        return value if isinstance(value, Mapping) else {"default": value}
+        if not isinstance(value, Mapping):
+            return {"default": value}
+        names = {fold(str(name)): name for name in value}
+        if len(names) < len(value):
+            raise InputError("a type appears twice")
+        return {"default" if key == "default" else name: value[name] for key, name in names.items()}
+
+    @field_validator("causal", mode="before")
+    @classmethod
+    def _causal_is_pairs(cls, value: object) -> object:
+        listed = value if isinstance(value, list | tuple) else [value]
+        if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in listed):
+            raise InputError("expected a list of pairs, as in [[cause, effect]]")
+        return value
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -95,8 +108,6 @@ class Policy(Schema):
             raise InputError(f"{both[0]!r} names both a public and a private pattern")
         if self.tick and not self.tick.amount:
             raise InputError("tick: must be above 0")
-        if self.epsilon and len(set(map(fold, self.epsilon))) < len(self.epsilon):
-            raise InputError("epsilon: a type appears twice")
         return self
 
     @cached_property

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -49,6 +50,10 @@ class TickPolicy:
     def sensitive_types(self) -> frozenset[str]:
         return frozenset(type for pattern in self.sensitive for type in pattern.types)
 
+    def public_with(self, types: AbstractSet[str]) -> tuple[Pattern, ...]:
+        """The public patterns that have one of these types."""
+        return tuple(pattern for pattern in self.public if not types.isdisjoint(pattern.types))
+
     @cached_property
     def counts_events(self) -> bool:
         """Whether windows are cut by position, and so move with every drop."""
@@ -73,7 +78,7 @@ class TickPolicy:
         if share := re.fullmatch(rf"({NUMBER})\s*%", text):
             return math.floor(Fraction(share[1]) / 100 * self._longest())
         try:
-            span = Duration.parse(text)
+            span = Duration.parse(delay)
         except InputError:
             raise InputError(
                 f"{text!r} is not a delay; write a percentage such as 100%, a duration, or all"
