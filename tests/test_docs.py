@@ -5,6 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from pac import Policy
@@ -51,3 +52,18 @@ def test_commands_print_what_is_shown(cli, session):
 def test_links(page):
     targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def results_table():
+    """The rows of the table in docs/results.md, from the reference figure's numbers."""
+    numbers = pd.read_csv(ROOT / "figures/reference/fig10f.csv").query("epsilon == 20")
+    for name, rows in numbers.groupby("mechanism", sort=False):
+        on, lead = rows.query("unresolved == 'drop'").itertuples()
+        off, _ = rows.query("unresolved == 'reveal'").itertuples()
+        spans = [f"{row.mean:.3f} [{row.low:.3f}, {row.high:.3f}]" for row in (on, lead, off)]
+        cells = f"`{name}`", *spans[:2], f"{on.withheld:.1f}", spans[2], f"{off.exposed:.1f}"
+        yield f"| {' | '.join(cells)} |\n"
+
+
+def test_the_results_page_quotes_the_reference_numbers():
+    assert "".join(results_table()) in (ROOT / "docs/results.md").read_text()
