@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 from pac import InputError
-from pac.study.plan import CACHE, GENERATED, REAL, Plan
+from pac.study.fallback import CACHE, GENERATED, REAL
+from pac.study.plan import Plan
 from pac.study.sources import source_files
 
 HERE = Path(workflow.basedir)
@@ -43,12 +44,12 @@ rule all:
 
 
 onstart:
-    plan.start()
+    plan.lock()
 
 
 onsuccess:
-    plan.finish()
+    plan.fallback.finish()
 
 
 onerror:
-    plan.finish()
+    plan.fallback.finish()

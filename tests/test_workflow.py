@@ -177,15 +177,19 @@ def test_the_real_data_is_used_as_soon_as_it_can_be_had(uci, real_copy, tmp_path
         pytest.skip("the mock server needs the real data as a gzipped CSV file")
     project, config = Project(tmp_path), (*TINY, f"download={{url: '{uci.url}', attempts: 1}}")
     project.keep_one_small_study()
-    uci.csv, uci.faults["data"] = gzip.decompress(real_copy.read_bytes()), ["cut off"]
+    uci.csv, uci.faults["data"] = gzip.decompress(real_copy.read_bytes()), ["cut off", "502"]
     figures = tmp_path / "figures/tiny"
 
     assert project.run(*config).count("USING GENERATED BASKETS") == 2
     assert [path.name for path in figures.iterdir()] == ["generated-baskets"]
     assert not list((tmp_path / "data/cache").iterdir())
 
+    again = project.run(*config)
+    assert again.count("USING GENERATED BASKETS") == 2
+    assert set(re.findall(r"\(Rule: (\w+)\)", again)) <= {"download_online_retail", "all"}
+
     assert "GENERATED" not in project.run(*config)
     assert set(pd.read_csv(figures / "small.csv")["dataset"]) == {"online-retail"}
 
     assert "Nothing to be done" in project.run(*config)
-    assert uci.requests == ["api", "data"] * 2
+    assert uci.requests == ["api", "data"] * 3

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from pac.datasets.dataset import Types
 from pac.model.stream import Ints, Stream, ranges
-
-Types = tuple[str, ...]
 
 
 def mine(stream: Stream, quotas: Mapping[int, int]) -> list[tuple[Types, int]]:

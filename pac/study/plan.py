@@ -1,23 +1,21 @@
 """What the workflow has to make, and where: all that the rules ask for."""
 
 import json
-import secrets
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from pac import registry
-from pac.datasets import baskets, online_retail
+from pac.datasets import baskets
 from pac.model.errors import InputError
 from pac.study.config import Config
+from pac.study.fallback import GENERATED, REAL, Fallback, TryDownload
 from pac.study.schema import Study
 from pac.study.sources import source_files, versions
 
-REAL, GENERATED = "online-retail", "generated-baskets"
-CACHE = Path("data/cache")
 FORMATS = ("pdf", "png", "csv")
 
 Wildcards = Any
@@ -44,48 +42,11 @@ class Plan:
         self.results, self.figures, self.logs = (
             f"{top}/{folder}" for top in ("results", "figures", "logs")
         )
-        # A name of its own makes each run try the download again.
-        self.attempt = secrets.token_hex(4)
+        self.fallback = Fallback(self.config, self.figures)
         self._lock = FileLock(".snakemake/pac.lock")
-        self._why_generated: str | None = None
 
-    def real_copy(self, download: Callable[[], str]) -> Path | None:
-        """The Online Retail file, if there is one or `download` gets one. It returns its report."""
-        folders = [*self.config.data_dirs, CACHE]
-        reason = "downloading is switched off"
-        if not online_retail.find_copy(folders) and self.config.may_download:
-            reason = f"the download failed ({Path(download()).read_text().strip()})"
-        copy = online_retail.find_copy(folders)
-        if not copy and self.config.require_real_data:
-            raise InputError(self._no_real_data(reason))
-        if not copy and not self._why_generated:
-            self._why_generated = reason
-            self._warn()
-        return copy
-
-    def required_copy(self, download: Callable[[], str]) -> Path:
-        copy = self.real_copy(download)
-        if not copy:
-            raise InputError(self._no_real_data(str(self._why_generated)))
-        return copy
-
-    def _no_real_data(self, reason: str) -> str:
-        folders = [str(folder) for folder in self.config.data_dirs] or [str(CACHE)]
-        return (
-            f"Online Retail is not in {' or '.join(folders)}, and {reason}.\n"
-            f"To use the real data, save the file from {online_retail.PAGE}\n"
-            f"in {folders[0]} (zip, xlsx or CSV), or allow the download, and run again."
-        )
-
-    def _warn(self) -> None:
-        print(
-            f"\nUSING GENERATED BASKETS, NOT THE REAL DATA. The figures go to "
-            f"{self.figures}{GENERATED}/.\n{self._no_real_data(str(self._why_generated))}\n",
-            file=sys.stderr,
-        )
-
-    def targets(self, download: Callable[[], str]) -> list[str]:
-        tree = "" if self.real_copy(download) else f"{GENERATED}/"
+    def targets(self, download: TryDownload) -> list[str]:
+        tree = self.fallback.tree(download)
         tables = [f"{self.results}{tree}{study}/runs.csv" for study in self.studies]
         return tables + [f"{self.figures}{tree}{f}.{end}" for f in self.study_of for end in FORMATS]
 
@@ -131,14 +92,9 @@ class Plan:
         study = self.studies[self.study_of[wildcards.figure]]
         return study.figures[wildcards.figure].model_dump_json()
 
-    def start(self) -> None:
+    def lock(self) -> None:
         """Keep a second run out. Unlike Snakemake's own lock, this one ends with a killed run."""
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
             sys.exit("Another run of the workflow is using this folder.")
-
-    def finish(self) -> None:
-        Path(f"{CACHE}/attempt-{self.attempt}.txt").unlink(missing_ok=True)
-        if self._why_generated:
-            self._warn()

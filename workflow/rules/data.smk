@@ -14,7 +14,7 @@ checkpoint download_online_retail:
 
 rule get_online_retail:
     input:
-        source=lambda wildcards: plan.required_copy(download_report),
+        source=lambda wildcards: plan.fallback.real_copy(download_report),
         code=source_files("pac.jobs.get_online_retail"),
     output:
         f"data/{REAL}/lines.parquet",
