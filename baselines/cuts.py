@@ -36,8 +36,7 @@ def tuned_cuts(policy: TickPolicy, history: Stream, planned: Cuts) -> Cuts:
 
     def victims(pattern: Pattern, cut: int) -> Ints:
         prefix = replace(pattern, types=pattern.types[:cut])
-        tally = Tally(history, prefix, policy.window, ties=True)
-        return tally.rows[tally.by_last > 0]
+        return Tally(history, prefix, policy.window, ties=True).ends
 
     drops = {(p, n): victims(p, n) for p in planned for n in range(1, len(p.types) + 1)}
 

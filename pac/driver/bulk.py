@@ -48,8 +48,7 @@ def _conflicts(stream: Stream, setup: Setup) -> Ints:
         return stream.rows_of(setup.policy.sensitive_types) if spared else np.arange(len(stream))
     ends = np.zeros(len(stream), dtype=bool)
     for pattern in setup.policy.sensitive:
-        tally = Tally(stream, pattern, setup.policy.window, ties=True)
-        ends[tally.rows[tally.by_last > 0]] = True
+        ends[Tally(stream, pattern, setup.policy.window, ties=True).ends] = True
     return np.flatnonzero(ends)
 
 

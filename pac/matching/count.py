@@ -85,6 +85,11 @@ class Tally:
         back = np.searchsorted(self._reach, self._index, side="right")
         return self._between(back, self._index + 1) - self._between(back, self._index)
 
+    @property
+    def ends(self) -> Ints:
+        """The rows of the stream at which some match ends."""
+        return self.rows[self.by_last > 0]
+
     def _between(self, left: Ints, right: Ints) -> Counts:
         """The matches that lie wholly within each range of `rows`."""
         size, right = len(self._types), np.maximum(left, right)

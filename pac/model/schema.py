@@ -4,12 +4,15 @@ import re
 from collections.abc import Hashable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import pydantic
 import yaml
 
 from pac.model.errors import InputError, unknown
+
+Name = Annotated[str, pydantic.Field(pattern=r"^[\w-]+$")]
+"""A name that can be part of a path."""
 
 
 class _Loader(yaml.SafeLoader):

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_v
 
 from pac.datasets.synthetic import LENGTHS
 from pac.model.errors import InputError, unknown
-from pac.model.schema import Schema, as_list
+from pac.model.schema import Name, Schema, as_list
 
 
 class Scale(Schema):
@@ -50,7 +50,7 @@ class Synthetic(Schema):
 
 class Config(Schema):
     scale: str
-    scales: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Scale]
+    scales: dict[Name, Scale]
     data_dirs: Annotated[tuple[Path, ...], BeforeValidator(as_list)]
     require_real_data: bool
     download: Download

@@ -10,10 +10,9 @@ from pac import registry
 from pac.driver.setup import Unresolved
 from pac.model.duration import Clock
 from pac.model.errors import InputError, unknown
-from pac.model.schema import Schema
+from pac.model.schema import Name, Schema
 from pac.model.tick_policy import TickPolicy
 
-Name = Annotated[str, Field(pattern=r"^[\w-]+$")]
 Measure = Literal["utility", "qos", "false_positives", "false_negatives", "exposed", "withheld"]
 
 

@@ -22,6 +22,7 @@ def source_files(*modules: str) -> list[str]:
     return sorted(os.path.relpath(_file(module)) for module in reached)
 
 
+@cache
 def versions() -> dict[str, str]:
     return {name: metadata.version(name) for name in _PACKAGES}
 
