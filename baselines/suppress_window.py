@@ -1,9 +1,8 @@
 """`suppress-window`: the best set of events to drop, given all that reordering gets to see."""
 
-from typing import Any
-
 from pac import Decide, Edit, Step, Stream, TickPolicy, View, mechanism
-from pac.mechanisms.program import Program, make_solver
+from pac.mechanisms.program import Program
+from pac.mechanisms.solver import Solver, make_solver
 
 
 @mechanism(shifts=False)
@@ -28,7 +27,7 @@ def build(policy: TickPolicy, history: Stream, *, solver: str = "highs") -> Deci
     return decide
 
 
-def _best_drops(view: View, solver: Any) -> tuple[set[int], bool]:
+def _best_drops(view: View, solver: Solver) -> tuple[set[int], bool]:
     """The drops of greatest utility, fewest among equals, and whether that is proved."""
     program = Program(solver)
     open_ids = {m: [id for id in m.ids if view.is_open(id)] for m in view.private}

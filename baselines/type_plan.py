@@ -5,7 +5,8 @@ Only an outline of the method was at hand, so the steps here are a reconstructio
 
 from dataclasses import dataclass
 
-from pac.mechanisms.program import Program, make_solver
+from pac.mechanisms.program import Program
+from pac.mechanisms.solver import make_solver
 from pac.model.stream import Stream
 from pac.model.tick_policy import TickPolicy
 from pac.score import Evaluator

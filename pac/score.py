@@ -85,13 +85,27 @@ class Evaluator:
         }
 
     def score(self, release: Stream) -> Score:
+        touched = self._touched_types(release)
         return Score(
-            {pattern.name: self._public(pattern, release) for pattern in self._policy.public},
-            {pattern.name: self._private(pattern, release) for pattern in self._policy.private},
+            {p.name: self._public(p, release, touched) for p in self._policy.public},
+            {p.name: self._private(p, release) for p in self._policy.private},
         )
 
-    def _public(self, pattern: Pattern, release: Stream) -> PublicScore:
+    def _touched_types(self, release: Stream) -> set[str]:
+        """The types with an event that was moved, dropped or added. The others match as before."""
+        original = self._original
+        if self._policy.counts_events:
+            return {*original.type_names, *release.type_names}
+        rows = release.find(original.id)
+        changed = rows < 0
+        changed[~changed] = release.time[rows[~changed]] != original.time[~changed]
+        touched = {original.type_names[code] for code in np.unique(original.type[changed])}
+        return touched | {release.type_names[code] for code in release.type[release.id < 0]}
+
+    def _public(self, pattern: Pattern, release: Stream, touched: set[str]) -> PublicScore:
         before = self.public[pattern.name].total
+        if touched.isdisjoint(pattern.types):
+            return PublicScore(pattern.weight, before, gained=0, lost=0)
         after = Tally(release, pattern, self._policy.window, ties=False).total
         kept = (
             before and after and count_common(self._original, release, pattern, self._policy.window)

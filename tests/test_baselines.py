@@ -9,7 +9,7 @@ import pytest
 from cases import run, seq, spelt, stream
 
 from pac import TickPolicy
-from pac.mechanisms import program
+from pac.mechanisms import program, solver
 from pac.model.window import Window
 from pac.testing import random_case
 from pac_baselines.arrivals import Arrivals
@@ -110,8 +110,8 @@ def test_suppress_window_uses_its_look_ahead():
 
 
 def test_a_program_that_reaches_its_node_limit_gives_its_best_solution(monkeypatch):
-    monkeypatch.setattr(program, "MAX_NODES", 1)
-    cover, draw = program.Program(program.make_solver("highs")), random.Random(1)
+    monkeypatch.setattr(solver, "MAX_NODES", 1)
+    cover, draw = program.Program(solver.make_solver("highs")), random.Random(1)
     variables = [cover.binary(draw.randint(10, 12)) for _ in range(50)]
     triples = [draw.sample(variables, 3) for _ in range(250)]
     for triple in triples:

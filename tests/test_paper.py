@@ -12,10 +12,10 @@ from cases import run, seq, setup_for, spelt, stream
 from pac import InputError, Step, TickPolicy, View
 from pac.driver.incremental import Driver
 from pac.mechanisms.phase1 import Plan, plans
-from pac.mechanisms.program import make_solver
 from pac.mechanisms.reorder import order_graph
 from pac.mechanisms.reorder_graph import algorithm_1, balanced_times
 from pac.mechanisms.reorder_ilp import least_shift_times
+from pac.mechanisms.solver import make_solver
 from pac.model.window import Window
 from pac.score import Evaluator
 

@@ -1,6 +1,8 @@
 """Tell when a key's closing window holds a private match that needs the mechanism."""
 
 from collections import deque
+from collections.abc import Iterable
+from itertools import dropwhile
 
 from pac.driver.setup import Setup
 from pac.gate import Watch
@@ -16,6 +18,7 @@ class Conflicts:
 
     def __init__(self, setup: Setup) -> None:
         self._watch = Watch(setup.policy.sensitive, setup.policy.window)
+        self._window = setup.policy.window
         self._scanned: int | None = None
         self._asked: dict[int, set[Pattern]] = {}
 
@@ -23,7 +26,7 @@ class Conflicts:
         """Whether one of the first `due` open events completes a match that is new."""
         if self._scanned is None:
             self._watch.reset()
-            for place, event in enumerate(past, position - len(past)):
+            for place, event in self._in_reach(past, open, position):
                 self._watch.completes(event.type, event.time, place, withhold=False)
             self._scanned = 0
         new = False
@@ -34,6 +37,16 @@ class Conflicts:
                 asked.add(pattern)
         self._scanned = max(self._scanned, due)
         return new
+
+    def _in_reach(
+        self, past: deque[Event], open: list[Event], position: int
+    ) -> Iterable[tuple[int, Event]]:
+        """The final events, with their positions, that share a window with an open one."""
+        placed, window = enumerate(past, position - len(past)), self._window
+        if not (window and window.by == "time" and open):
+            return placed
+        start = window.start(window.first(open[0].time))
+        return dropwhile(lambda item: item[1].time < start, placed)
 
     def restart(self) -> None:
         """The events have changed, so the scan has to begin again."""

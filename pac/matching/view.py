@@ -142,9 +142,13 @@ class View:
             if not all(map(self._by_type.__contains__, pattern.types)):
                 continue
             layers = [self._by_type[type] for type in pattern.types]
-            for first in layers[0]:
+            # Most patterns have no chance whatever their first event, which one look shows.
+            hopeful = _last_chances(layers, len(self.events), swap_range)[0]
+            for first in layers[0][: bisect_left(layers[0], hopeful)]:
                 stops = _last_chances(layers, self.reach(pattern, first), swap_range)
-                chains: list[tuple[int, ...]] = [(first,)] if first < stops[0] else []
+                if first >= stops[0]:
+                    continue
+                chains: list[tuple[int, ...]] = [(first,)]
                 for layer, stop in zip(layers[1:], stops[1:], strict=True):
                     longer = []
                     for chain in chains:
@@ -172,7 +176,9 @@ def _last_chances(
 ) -> list[int]:
     """For each layer, an index from which on it is too late to finish the pattern."""
     stops = [reach]
-    for layer in reversed(layers[1:]):
+    for layer in layers[:0:-1]:
         usable = bisect_left(layer, stops[-1])
-        stops.append(min(reach, swap_range(layer[usable - 1])[1]) if usable else 0)
+        if not usable:
+            return [0] * len(layers)
+        stops.append(min(reach, swap_range(layer[usable - 1])[1]))
     return stops[::-1]

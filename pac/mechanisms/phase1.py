@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, pairwise
-from typing import Any
 
 from pac.matching.view import Match, View
 from pac.mechanisms.program import Program, Variable
+from pac.mechanisms.solver import Solver
 from pac.model.pattern import Pattern
 from pac.model.plugin import Pair
 
@@ -21,7 +21,7 @@ class Plan:
     """The paper's R."""
 
 
-def plans(view: View, solver: Any) -> Iterator[Plan]:
+def plans(view: View, solver: Solver) -> Iterator[Plan]:
     """The plans for a step, best utility first. The last resort is to reverse nothing.
 
     Private matches in the look-ahead are planned for, so that this window's choice suits them,

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice, pairwise
-from typing import Any
 
 import networkx as nx
 
 from pac.matching.view import View
 from pac.mechanisms.phase1 import Plan, plans
+from pac.mechanisms.solver import Solver
 from pac.model.errors import InputError
 from pac.model.plugin import Decide, Edit, Step, count_before
 from pac.model.tick_policy import TickPolicy
@@ -25,7 +25,7 @@ Phase2 = Callable[["nx.DiGraph[int]"], dict[int, int] | None]
 """Finds times for a graph of `order_graph`, or None if it cannot within epsilon."""
 
 
-def reordering(policy: TickPolicy, phase2: Phase2, solver: Any, retries: int) -> Decide:
+def reordering(policy: TickPolicy, phase2: Phase2, solver: Solver, retries: int) -> Decide:
     """The paper's method with one kind of Phase 2, trying `retries` plans after the best."""
     if retries < 0:
         raise InputError(f"retries must be a whole number from 0 up, not {retries!r}")

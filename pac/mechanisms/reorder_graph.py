@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import networkx as nx
 
-from pac.mechanisms.program import make_solver
 from pac.mechanisms.reorder import CITATION, DEFAULT_RETRIES, reordering
+from pac.mechanisms.solver import make_solver
 from pac.model.plugin import Decide, mechanism
 from pac.model.stream import Stream
 from pac.model.tick_policy import TickPolicy

@@ -1,12 +1,12 @@
 """`reorder-ilp`: Phase 2 as the integer program of equation 4 (section 4.2)."""
 
 from functools import partial
-from typing import Any
 
 import networkx as nx
 
-from pac.mechanisms.program import Program, make_solver
+from pac.mechanisms.program import Program
 from pac.mechanisms.reorder import CITATION, DEFAULT_RETRIES, reordering
+from pac.mechanisms.solver import Solver, make_solver
 from pac.model.plugin import Decide, mechanism
 from pac.model.stream import Stream
 from pac.model.tick_policy import TickPolicy
@@ -20,7 +20,7 @@ def build(
     return reordering(policy, partial(least_shift_times, solver=backend), backend, retries)
 
 
-def least_shift_times(graph: "nx.DiGraph[int]", solver: Any) -> dict[int, int] | None:
+def least_shift_times(graph: "nx.DiGraph[int]", solver: Solver) -> dict[int, int] | None:
     """The times that satisfy every edge with the least sum of shifts."""
     time = {id: vertex["time"] for id, vertex in graph.nodes.items()}
     lacking = {(a, b): edge["gap"] - (time[b] - time[a]) for (a, b), edge in graph.edges.items()}

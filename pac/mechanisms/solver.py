@@ -1,0 +1,98 @@
+"""Solve an integer program through PuLP, with HiGHS or GLPK."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+import pulp
+
+from pac.model.errors import InputError, unknown
+
+SOLVERS = ("highs", "glpk")
+MAX_NODES = 2_000
+"""HiGHS stops its search here. GLPK can limit only its time, which would not be repeatable."""
+
+Row = tuple[tuple[tuple[int, int], ...], int]
+"""Variables with their factors, and the value that their sum has to reach."""
+
+
+class Problem(NamedTuple):
+    """Minimise the cost of integers that each lie between 0 and their `most`."""
+
+    costs: tuple[float, ...]
+    most: tuple[int, ...]
+    rows: tuple[Row, ...]
+
+
+class Solution(NamedTuple):
+    values: tuple[int, ...] | None
+    """The best values found, or None if there are none."""
+    proved: bool
+
+
+Solver = Callable[[Problem], Solution]
+
+_solved: ContextVar[dict[tuple[str, Problem], Solution]] = ContextVar("solved")
+
+
+def make_solver(name: str) -> Solver:
+    """A solver that proves optimality and gives the same answer on every run."""
+    backend = _backend(name)
+
+    def solve(problem: Problem) -> Solution:
+        solved = _solved.get({})
+        if (name, problem) not in solved:
+            solved[name, problem] = _solve(problem, backend)
+        return solved[name, problem]
+
+    return solve
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Solve no problem twice within the block. A sweep meets the same few again and again."""
+    token = _solved.set({})
+    try:
+        yield
+    finally:
+        _solved.reset(token)
+
+
+def _backend(name: str) -> Any:
+    if name not in SOLVERS:
+        raise unknown("solver", str(name), SOLVERS)
+    if name == "glpk":
+        backend = pulp.GLPK_CMD(msg=False)
+        if not backend.available():
+            raise InputError("the solver glpk needs the program glpsol (Debian: glpk-utils)")
+        return backend
+    return pulp.HiGHS(
+        msg=False,
+        threads=1,
+        gapRel=0,
+        mip_max_nodes=MAX_NODES,
+        # On programs this small, the heuristic takes longer than the proof.
+        mip_heuristic_run_feasibility_jump=False,
+    )
+
+
+def _solve(problem: Problem, backend: Any) -> Solution:
+    model = pulp.LpProblem(sense=pulp.LpMinimize)
+    # PuLP orders variables by name, and the order decides among equal optima.
+    variables = [
+        model.add_variable(f"x{number:07}", 0, most, pulp.LpInteger)
+        for number, most in enumerate(problem.most)
+    ]
+    for terms, at_least in problem.rows:
+        sum_ = pulp.LpAffineExpression([(variables[number], factor) for number, factor in terms])
+        model.addConstraint(pulp.LpConstraint(sum_, pulp.LpConstraintGE, rhs=at_least))
+    model.setObjective(pulp.LpAffineExpression(zip(variables, problem.costs, strict=True)))
+    try:
+        model.solve(backend)
+        found = proved = model.sol_status == pulp.LpSolutionOptimal
+    except KeyError:
+        # PuLP has copied the values by then, but has no name for HiGHS's node limit.
+        found, proved = model.valid(eps=1e-6), False
+    values = tuple(round(variable.varValue or 0) for variable in variables)
+    return Solution(values if found else None, proved)
