@@ -3,11 +3,12 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 # More arguments for snakemake, as in: make figures ARGS="--config scale=quick"
 ARGS ?=
+VERDICTS = claims.csv checks.csv claims.md
 
 .PHONY: figures test install lock reference
 
 figures: install
-	$(BIN)/snakemake --cores all $(ARGS)
+	$(BIN)/snakemake --cores all --report results/report.html --report-after-run $(ARGS)
 
 test: install
 	$(BIN)/ruff check
@@ -32,8 +33,10 @@ lock:
 	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
 		--all-extras pyproject.toml --output-file requirements.lock
 
-# The figures and numbers that the docs quote.
+# The figures and numbers that the docs quote, and that each run is compared with. Needs glpsol.
 reference: install
-	$(BIN)/snakemake --cores all --config require_real_data=true
-	mkdir -p figures/reference
+	$(BIN)/snakemake all glpk --cores all --config require_real_data=true
+	mkdir -p figures/reference results/reference/glpk
 	cp figures/fig*.png figures/fig*.csv figures/reference/
+	cp $(addprefix results/,$(VERDICTS)) results/reference/
+	cp $(addprefix results/glpk/,$(VERDICTS)) results/reference/glpk/

@@ -1,11 +1,14 @@
-# Regenerate the paper's figures: snakemake --cores all
+# Regenerate the paper's figures and test its claims: snakemake --cores all
 
 import sys
 from pathlib import Path
 
 from pac import InputError
-from pac.study.fallback import CACHE, GENERATED, REAL
-from pac.study.plan import Plan
+from pac.datasets.baskets import GENERATED, REAL
+from pac.study.fallback import CACHE
+from pac.study.invocation import Invocation
+from pac.study.params import Params
+from pac.study.plan import EXAMPLES, FOLDERS, Plan
 from pac.study.sources import source_files
 
 HERE = Path(workflow.basedir)
@@ -15,41 +18,53 @@ ENVIRONMENT = str(HERE / "environment.yml")
 configfile: HERE / "workflow/config.yaml"
 
 
+report: "workflow/report/workflow.rst"
+
+
 try:
-    plan = Plan(config, HERE / "workflow/studies")
+    plan = Plan(config, HERE)
 except InputError as error:
     sys.exit(str(error))
+settings, invocation = Params(plan), Invocation(plan, logger)
+
+
+include: "workflow/rules/common.smk"
 
 
 wildcard_constraints:
-    tree=f"({GENERATED}/)?",
-    baskets=f"{REAL}|{GENERATED}",
-    study="|".join(plan.studies),
-    figure="|".join(plan.study_of),
+    tree=one_of(["", f"{GENERATED}/"]),
+    part=one_of(FOLDERS.values()),
+    baskets=one_of([REAL, GENERATED]),
+    study=one_of(plan.studies),
+    figure=one_of(plan.study_of),
+    sheet=one_of(plan.sheets),
+    example=one_of(EXAMPLES),
+    kind="mechanism|attack",
     dataset="[^/]+",
     seeds=r"[\d+]+",
 
 
-include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/studies.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/claims.smk"
 
 
 rule all:
     default_target: True
     input:
-        lambda wildcards: plan.targets(download_report),
-        rules.generate_synthetic.output,
+        lambda wildcards: invocation.outputs("all", download_report),
+
+
+# Repeat claims 2 and 4 with the paper's solver. Needs glpsol.
+rule glpk:
+    input:
+        lambda wildcards: invocation.outputs("glpk", download_report),
 
 
 onstart:
-    plan.lock()
+    invocation.start()
 
 
 onsuccess:
-    plan.fallback.finish()
-
-
-onerror:
-    plan.fallback.finish()
+    invocation.succeed()

@@ -40,6 +40,6 @@ def plan_types(policy: TickPolicy, history: Stream, solver: str) -> TypePlan:
         reveal = [] if pattern.hard else [program.binary(past.penalty)]
         program.any_of([*(drop[type] for type in pattern.types), *reveal])
     program.prefer_few(drop.values())
-    values = program.solve() if drop else {}
+    values = program.solve() if drop else ()
     dropped = (type for type in drop if values is None or values[drop[type]])
     return TypePlan(frozenset(dropped), price)

@@ -3,6 +3,7 @@
 from pac.api import Release, match, protect
 from pac.io.table import read, write
 from pac.matching.view import Match, View
+from pac.model.attack import Attack, Knowledge, Suspect, Windows, attack
 from pac.model.errors import EditError, InputError
 from pac.model.pattern import Pattern
 from pac.model.plugin import Decide, Edit, Mechanism, Step, mechanism
@@ -11,11 +12,13 @@ from pac.model.stream import Event, Stream
 from pac.model.tick_policy import TickPolicy
 
 __all__ = [
+    "Attack",
     "Decide",
     "Edit",
     "EditError",
     "Event",
     "InputError",
+    "Knowledge",
     "Match",
     "Mechanism",
     "Pattern",
@@ -23,8 +26,11 @@ __all__ = [
     "Release",
     "Step",
     "Stream",
+    "Suspect",
     "TickPolicy",
     "View",
+    "Windows",
+    "attack",
     "match",
     "mechanism",
     "protect",

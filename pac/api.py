@@ -104,9 +104,9 @@ def _choose(mechanism: object, *, may_shift: bool) -> tuple[str, Mechanism]:
     if mechanism is None:
         mechanism = "reorder-graph" if may_shift else "suppress-window"
     if isinstance(mechanism, str):
-        name, method = mechanism, registry.load(mechanism)
+        name, method = mechanism, registry.mechanisms.load(mechanism)
     else:
-        method = registry.checked(mechanism, repr(mechanism))
+        method = registry.mechanisms.checked(mechanism, repr(mechanism))
         name = getattr(method.build, "__name__", "the mechanism")
     if method.shifts and not may_shift:
         raise InputError(

@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pac.matching.common import count_common
 from pac.matching.count import Tally, running_sum
 from pac.model.pattern import Pattern
-from pac.model.stream import Ints, Stream
+from pac.model.stream import Floats, Ints, Stream
 from pac.model.tick_policy import TickPolicy
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ def check_conformance(
     mechanism: str | Mechanism, *, seeds: Iterable[int] = range(100), **params: object
 ) -> None:
     """Raise an `AssertionError` for the first random case in which a mechanism breaks a rule."""
-    method = registry.load(mechanism) if isinstance(mechanism, str) else mechanism
+    method = registry.mechanisms.load(mechanism) if isinstance(mechanism, str) else mechanism
     for seed in seeds:
         for fault in faults(random_case(seed), method, params):
             raise AssertionError(f"on pac.testing.random_case({seed}): {fault}")

@@ -36,7 +36,7 @@ def spelt(events):
 
 
 def setup_for(mechanism, events, policy, **settings):
-    method = registry.load(mechanism) if isinstance(mechanism, str) else mechanism
+    method = registry.mechanisms.load(mechanism) if isinstance(mechanism, str) else mechanism
     return Setup.build(policy, method, events, **settings)
 
 

@@ -294,7 +294,7 @@ def test_a_duration_may_be_a_timedelta():
 @pytest.mark.parametrize(
     ("mechanism", "message"),
     [
-        (lambda policy, history: None, "is not a mechanism"),
+        (lambda policy, history: None, "is no mechanism"),
         (pac.Mechanism(build=lambda policy, history, rate: None, shifts=False), "'rate'"),
     ],
 )

@@ -87,7 +87,7 @@ def test_protect_writes_the_release_and_reports_on_stderr(cli, example):
         (["-o", "out.xlsx"], "only CSV"),
         (["--mechanism", "reorder-grpah"], "did you mean 'reorder-graph'?"),
         (["--mechanism", "no_such_module:build"], "cannot load"),
-        (["--mechanism", "json:dumps"], "not a mechanism"),
+        (["--mechanism", "json:dumps"], "no mechanism"),
         (["--epsilon", "5"], "needs a unit"),
         (["--delay", "soon"], "not a delay"),
         (["--keep", "idd"], "did you mean 'id'?"),

@@ -13,7 +13,7 @@ from pac import Edit, registry, testing
 
 
 def test_the_suite_covers_every_installed_mechanism():
-    assert sorted(MECHANISMS) == list(registry.installed())
+    assert sorted(MECHANISMS) == list(registry.mechanisms.installed)
 
 
 @pytest.mark.parametrize("name", MECHANISMS)
@@ -74,5 +74,5 @@ def test_the_suite_does_not_rely_on_the_driver(spoil, fault, monkeypatch):
         return replace(drive(stream, setup), release=spoil(stream))
 
     monkeypatch.setattr(testing, "drive", faulty_driver)
-    gate_only, cases = registry.load("gate-only"), map(testing.random_case, range(100))
+    gate_only, cases = registry.mechanisms.load("gate-only"), map(testing.random_case, range(100))
     assert any(fault in found for case in cases for found in testing.faults(case, gate_only, {}))

@@ -4,7 +4,14 @@
 scale: paper
 scales:
   paper: {invoices: 5000, seeds: 5}
-  quick: {invoices: 200, seeds: 2, seeds_per_job: 2, grid_ends_only: true, offline: true}
+  full: {invoices: all, seeds: 20}
+  quick:
+    invoices: 200
+    synthetic_events: 4000
+    seeds: 2
+    seeds_per_job: 2
+    grid_ends_only: true
+    offline: true
 
 # Online Retail comes from the first of these folders that has it, or else from UCI.
 data_dirs: [data/raw, ../shared/data]

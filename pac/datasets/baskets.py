@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+REAL, GENERATED = "online-retail", "generated-baskets"
+"""The names of the two basket data sets."""
+
 TICKS_PER_LINE = 10
 """The lines of an invoice share one minute, so their order stands in for time."""
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from pac.datasets.scenarios import Scenario, choose
 from pac.io.atomic import replacing, write_text
 from pac.model.duration import Clock
 from pac.model.errors import InputError
@@ -39,9 +40,10 @@ class Dataset:
     def clock(self) -> Clock:
         return Clock(Fraction(1, self.ticks_per_unit))
 
-    def first_keys(self, count: int) -> "Dataset":
-        keep = pd.factorize(self.events["key"])[0] < count
-        return Dataset(self.events[keep], self.patterns, self.ticks_per_unit)
+    def first(self, *, keys: int | None = None, events: int | None = None) -> Self:
+        """The data set with at most so many keys, and so many events."""
+        wanted = self.events["key"].isin(self.events["key"].unique()[:keys])
+        return replace(self, events=self.events[wanted].iloc[:events])
 
     @cached_property
     def stream(self) -> Stream:
@@ -53,11 +55,13 @@ class Dataset:
         text = self.events[["key", "type", "time"]].to_csv(index=False, lineterminator="\n")
         return hashlib.sha256((text + json.dumps(self.patterns)).encode()).hexdigest()[:16]
 
-    def draw(self, seed: int, private: int, public: int) -> tuple[list[Pattern], list[Pattern]]:
+    def draw(
+        self, seed: int, private: int, public: int, scenario: Scenario | None = None
+    ) -> tuple[list[Pattern], list[Pattern]]:
         """Private and public patterns with weights from 1 to 10 (section 5.4).
 
-        The draw depends on the seed alone, and asking for more public patterns extends it, so
-        that all runs with one seed can be compared in pairs.
+        The draw depends on the seed alone, and without a scenario, asking for more public patterns
+        extends it, so that all runs with one seed can be compared in pairs.
         """
         if private + public > len(self.patterns):
             raise InputError(
@@ -68,6 +72,8 @@ class Dataset:
         order = random.permutation(len(self.patterns)).tolist()
         weights = random.integers(1, MAX_WEIGHT + 1, len(order)).tolist()
         drawn = [Pattern(f"p{n}", self.patterns[n], weight=weights[n]) for n in order]
+        if scenario:
+            return choose(drawn, private, public, scenario)
         return drawn[:private], drawn[private : private + public]
 
 

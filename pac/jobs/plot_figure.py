@@ -2,20 +2,19 @@
 
 from pathlib import Path
 
-import pandas as pd
-
 from pac.io.table import write
 from pac.jobs.launch import launch
-from pac.plots.numbers import plotted_numbers
-from pac.plots.sweep import save_sweep
+from pac.plots.canvas import save
+from pac.plots.numbers import Plot
+from pac.plots.sweep import draw_sweep
 from pac.study.schema import Figure
+from pac.study.statistics import read_runs
 
 
 def main(runs: Path, pdf: Path, png: Path, csv: Path, settings: str) -> None:
-    figure, table = Figure.model_validate_json(settings), pd.read_csv(runs)
-    numbers = plotted_numbers(table, figure)
-    save_sweep(numbers, figure, [pdf, png], keys=int(table["keys"].max()))
-    write(numbers, csv)
+    plot = Plot.of(read_runs(runs), Figure.model_validate_json(settings))
+    save(lambda: draw_sweep(plot), [pdf, png])
+    write(plot.numbers, csv)
 
 
 if __name__ == "__main__":

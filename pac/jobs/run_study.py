@@ -1,6 +1,8 @@
-"""Run one mechanism with some seeds over a study's grid."""
+"""Run some mechanisms with some seeds over a study's grid."""
 
 import json
+from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -8,21 +10,25 @@ import pandas as pd
 from pac.datasets.dataset import Dataset
 from pac.io.table import write
 from pac.jobs.launch import launch
-from pac.study.run import run_grid
+from pac.mechanisms.solver import remembering
+from pac.study.run import Row, run_grid
 from pac.study.schema import Point
 
 
-def main(
-    events: Path, patterns: Path, runs: Path, mechanism: str, seeds: str, settings: str
-) -> None:
+def main(events: Path, patterns: Path, runs: Path, seeds: str, settings: str) -> None:
     given = json.loads(settings)
-    data = Dataset.load(events, patterns, given["ticks_per_unit"]).first_keys(given["keys"])
+    data = Dataset.load(events, patterns, given["ticks_per_unit"]).first(**given["first"])
     points = [Point.from_dict(point) for point in given["points"]]
-    rows = (
-        row for seed in seeds.split("+") for row in run_grid(data, mechanism, int(seed), points)
-    )
+    options = {key: given[key] for key in ("params", "attacks", "timed")}
+    rows: list[Row] = []
+    with nullcontext() if given["timed"] else remembering():
+        for seed in map(int, seeds.split("+")):
+            grids = [run_grid(data, name, seed, points, **options) for name in given["mechanisms"]]
+            # Mechanisms take turns, so that a slow spell of the machine falls on all alike.
+            rows += chain.from_iterable(zip(*grids, strict=True))
     table = pd.DataFrame(rows)
     table.insert(0, "dataset", given["dataset"])
+    table["params"] = " ".join(f"{name}={value}" for name, value in given["params"].items())
     table["keys"] = len(data.stream.key_names)
     table["data_fingerprint"] = data.fingerprint
     table["versions"] = " ".join(

@@ -13,10 +13,6 @@ from pac.model.errors import InputError
 from pac.model.plugin import Decide, Edit, Step, count_before
 from pac.model.tick_policy import TickPolicy
 
-CITATION = (
-    "Palanisamy, Dürr, Tariq and Rothermel, Preserving Privacy and Quality of Service in Complex "
-    "Event Processing through Event Reordering, DEBS 2018, doi:10.1145/3210284.3210296"
-)
 DEFAULT_RETRIES = 50
 # Each conflict is planned with all that is in sight, so unlimited sight costs quadratic time.
 MAX_WINDOWS_AHEAD = 8

@@ -5,14 +5,15 @@ from functools import partial
 import networkx as nx
 
 from pac.mechanisms.program import Program
-from pac.mechanisms.reorder import CITATION, DEFAULT_RETRIES, reordering
+from pac.mechanisms.reorder import DEFAULT_RETRIES, reordering
 from pac.mechanisms.solver import Solver, make_solver
+from pac.model.citation import PAPER
 from pac.model.plugin import Decide, mechanism
 from pac.model.stream import Stream
 from pac.model.tick_policy import TickPolicy
 
 
-@mechanism(citation=CITATION)
+@mechanism(citation=PAPER)
 def build(
     policy: TickPolicy, history: Stream, *, solver: str = "highs", retries: int = DEFAULT_RETRIES
 ) -> Decide:

@@ -1,7 +1,8 @@
 """The errors that a user or a plug-in author is meant to read."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -10,6 +11,15 @@ class InputError(ValueError):
 
 class EditError(RuntimeError):
     """A mechanism returned an edit that the policy does not allow."""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Say where an `InputError` of the block arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def nearest(name: str, valid: Iterable[str]) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from pac.model.duration import Duration
-from pac.model.errors import InputError
+from pac.model.errors import InputError, located
 
 MAX_LENGTH = 32
 
@@ -56,11 +56,9 @@ class Query:
     def parse(cls, text: object) -> Self:
         if isinstance(text, cls):
             return text
-        try:
+        with located(f"cannot read the pattern {text!r}"):
             types, rest = _parse_types(str(text))
             return cls(types, _parse_within(rest))
-        except InputError as error:
-            raise InputError(f"cannot read the pattern {text!r}: {error}") from None
 
 
 def _parse_types(text: str) -> tuple[tuple[str, ...], str]:

@@ -1,14 +1,11 @@
 """One colour and marker for each mechanism, and the words on every axis."""
 
 import zlib
-from pathlib import Path
 from typing import Any
 
 import seaborn as sns
 
-RC_FILE = Path(__file__).with_name("matplotlibrc")
-
-_COLOURS = sns.color_palette("colorblind")
+COLOURS = sns.color_palette("colorblind")
 # Reordering has solid lines, and suppression dashed ones.
 _MECHANISMS = {
     "reorder-ilp": (0, "o", "-"),
@@ -32,6 +29,10 @@ _LABELS = {
     "false_negatives": "False negatives (matches)",
     "exposed": "Exposed private matches",
     "withheld": "Events withheld by the gate",
+    "precision": "Precision of the attack",
+    "recall": "Recall of the attack",
+    "ms_per_window": "Time per window (ms)",
+    "scenario": "Scenario",
     "epsilon": "Largest shift ε ({unit})",
     "public": "Public patterns",
     "private": "Private patterns",
@@ -47,7 +48,12 @@ def line_style(mechanism: str) -> dict[str, Any]:
     number = zlib.crc32(mechanism.encode())
     spare = (5, 6, 8, 9)[number % 4], "P*<>h"[number % 5], "-."
     colour, marker, dashes = _MECHANISMS.get(mechanism, spare)
-    return {"color": _COLOURS[colour], "marker": marker, "linestyle": dashes}
+    return {"color": COLOURS[colour], "marker": marker, "linestyle": dashes}
+
+
+def control_style(mechanism: str) -> dict[str, Any]:
+    """For the attack on the untouched stream, in the windows that this mechanism left to it."""
+    return line_style(mechanism) | {"linestyle": ":", "markerfacecolor": "white"}
 
 
 def axis_label(name: str, unit: str = "") -> str:
@@ -59,7 +65,8 @@ def measure_label(measure: str, against: str) -> str:
     if not against:
         return axis_label(measure)
     axis, _, value = against.partition("=")
-    base = f"of {value}" if axis == "mechanism" else f"at {axis} {value}"
+    bases = {"mechanism": f"of {value}", "stream": f"on the {value} stream"}
+    base = bases.get(axis, f"at {axis} {value}")
     return f"{axis_label(measure).partition(' (')[0]} minus that\n{base}, same seed"
 
 

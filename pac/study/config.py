@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
@@ -12,7 +12,8 @@ from pac.model.schema import Name, Schema, as_list
 
 
 class Scale(Schema):
-    invoices: PositiveInt
+    invoices: PositiveInt | Literal["all"]
+    synthetic_events: PositiveInt | Literal["all"] = "all"
     seeds: Annotated[int, Field(ge=2)]
     seeds_per_job: PositiveInt = 1
     grid_ends_only: bool = False

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pac.datasets import online_retail
+from pac.datasets.baskets import GENERATED
 from pac.model.errors import InputError
 from pac.study.config import Config
 
-REAL, GENERATED = "online-retail", "generated-baskets"
 CACHE = Path("data/cache")
 
 TryDownload = Callable[[], str]
@@ -32,7 +32,7 @@ class Fallback:
                 raise
             if not self._missing:
                 self._missing = str(error)
-                self._warn()
+                self.warn()
             return f"{GENERATED}/"
         return ""
 
@@ -50,12 +50,13 @@ class Fallback:
             f"in {folders[0]} (zip, xlsx or CSV), or let the download succeed, and run again."
         )
 
-    def finish(self) -> None:
+    def forget_attempt(self) -> None:
         (CACHE / f"attempt-{self.attempt}.txt").unlink(missing_ok=True)
-        if self._missing:
-            self._warn()
 
-    def _warn(self) -> None:
+    def warn(self) -> None:
+        """Say so if the run uses generated baskets."""
+        if not self._missing:
+            return
         print(
             f"\nUSING GENERATED BASKETS, NOT THE REAL DATA. The figures go to "
             f"{self._figures}{GENERATED}/.\n{self._missing}\n",

@@ -1,100 +1,142 @@
-"""What the workflow has to make, and where: all that the rules ask for."""
+"""What the workflow has to make, and where."""
 
-import json
-import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock, Timeout
+from typing import Any, get_args
 
 from pac import registry
-from pac.datasets import baskets
+from pac.datasets.baskets import GENERATED, REAL
 from pac.model.errors import InputError
+from pac.study.claims import Claim, Claims
 from pac.study.config import Config
-from pac.study.fallback import GENERATED, REAL, Fallback, TryDownload
-from pac.study.schema import Study
-from pac.study.sources import source_files, versions
+from pac.study.fallback import Fallback
+from pac.study.schema import Figure, Study, Target
+from pac.study.sources import source_files
 
-FORMATS = ("pdf", "png", "csv")
+EXAMPLES = ("fig01", "fig03", "fig04", "fig06", "fig07", "fig08", "fig09")
+"""The figures that explain the method, and need no study."""
+
+FOLDERS = {target: "" if target == "all" else f"{target}/" for target in get_args(Target)}
+"""Where among the results each target keeps its claims and its summary."""
 
 Wildcards = Any
 """Snakemake's values for a job's wildcards, as attributes."""
 
 
 class Plan:
-    """The checked settings and studies of one run of the workflow.
+    """The checked settings, studies and claims of one run, and the files that follow from them.
 
     The wildcard `tree` is empty for the real data, and a folder of its own for generated baskets.
+    The wildcard `part` is a value of `FOLDERS`.
     """
 
-    def __init__(self, config: Mapping[str, object], studies: Path) -> None:
-        self.config = Config.from_dict(config)
-        self.studies = {path.stem: Study.load(path) for path in sorted(studies.glob("*.yaml"))}
+    def __init__(self, config: Mapping[str, object], home: Path) -> None:
+        self.config, self._home = Config.from_dict(config), home
+        paths = sorted(home.glob("workflow/studies/*.yaml"))
+        self.studies = {path.stem: Study.load(path) for path in paths}
+        self._claims = Claims.load(home / "workflow/claims.yaml")
+        self._claims.check_against(self.studies)
         if self.config.size.grid_ends_only:
-            self.studies = {name: study.with_grid_ends() for name, study in self.studies.items()}
-        self.study_of: dict[str, str] = {}
-        for name, study in self.studies.items():
-            for figure in study.figures:
-                if self.study_of.setdefault(figure, name) != name:
-                    raise InputError(f"both {self.study_of[figure]} and {name} draw {figure}")
+            self.studies = {name: self._shrunk(name) for name in self.studies}
+        drawn = [(f, name) for name, study in self.studies.items() for f in study.figures]
+        self.study_of = dict(sorted(drawn))
+        self.sheets: dict[str, list[str]] = {}
+        for name in self.study_of:
+            if sheet := self.figure(name).sheet:
+                self.sheets.setdefault(sheet, []).append(name)
+        names = [*EXAMPLES, *self.sheets, *(figure for figure, _ in drawn)]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"two figures have the name {twice[0]}")
         folder = "" if self.config.scale == "paper" else f"{self.config.scale}/"
         self.results, self.figures, self.logs = (
             f"{top}/{folder}" for top in ("results", "figures", "logs")
         )
         self.fallback = Fallback(self.config, self.figures)
-        self._lock = FileLock(".snakemake/pac.lock")
 
-    def targets(self, download: TryDownload) -> list[str]:
-        tree = self.fallback.tree(download)
-        tables = [f"{self.results}{tree}{study}/runs.csv" for study in self.studies]
-        return tables + [f"{self.figures}{tree}{f}.{end}" for f in self.study_of for end in FORMATS]
+    def _shrunk(self, study: str) -> Study:
+        claims = (claim for claim in self._claims.claims.values() if claim.study == study)
+        return self.studies[study].with_grid_ends(v for claim in claims for v in claim.values)
+
+    def figure(self, name: str) -> Figure:
+        return self.studies[self.study_of[name]].figures[name]
+
+    def claims(self, part: str) -> dict[str, Claim]:
+        studies = self._studies(part)
+        return {name: each for name, each in self._claims.claims.items() if each.study in studies}
+
+    def _studies(self, part: str) -> list[str]:
+        return [name for name, study in self.studies.items() if FOLDERS[study.target] == part]
+
+    def _figures(self, part: str) -> list[str]:
+        studies = self._studies(part)
+        return [figure for figure, study in self.study_of.items() if study in studies]
+
+    def outputs(self, tree: str, part: str) -> list[str]:
+        """All that a target makes."""
+        figures = self._figures(part)
+        sheets = [sheet for sheet, panels in self.sheets.items() if set(panels) <= set(figures)]
+        pictures = [*figures, *sheets, *(() if part else EXAMPLES)]
+        return [
+            *self._runs(tree, self._studies(part)),
+            *(f"{self.figures}{tree}{name}.{end}" for name in pictures for end in ("pdf", "png")),
+            self.summary(tree, part),
+        ]
+
+    def summary(self, tree: str, part: str) -> str:
+        return f"{self.results}{tree}{part}summary.txt"
+
+    def references(self, wildcards: Wildcards) -> dict[str, Path]:
+        """Each table of a target's numbers, with its counterpart in the reference."""
+        tree, checks = wildcards.tree, f"{wildcards.part}checks.csv"
+        return {
+            f"{self.results}{tree}{checks}": self._home / "results/reference" / checks,
+            **{
+                f"{self.figures}{tree}{name}.csv": self._home / f"figures/reference/{name}.csv"
+                for name in self._figures(wildcards.part)
+            },
+        }
+
+    def compared_tables(self, wildcards: Wildcards) -> list[str]:
+        references = self.references(wildcards)
+        return [*references, *(str(path) for path in references.values() if path.exists())]
 
     def run_files(self, wildcards: Wildcards) -> list[str]:
-        study = self.studies[wildcards.study]
-        datasets = [
-            GENERATED if wildcards.tree and name == REAL else name for name in study.datasets
-        ]
+        study, tree = self.studies[wildcards.study], wildcards.tree
+        datasets = [GENERATED if tree and name == REAL else name for name in study.datasets]
+        folders = [f"runs/{dataset}/{name}" for dataset in datasets for name in study.mechanisms]
+        if study.timed:
+            folders = [f"timings/{dataset}" for dataset in datasets]
         return [
-            f"{self.results}{wildcards.tree}{wildcards.study}/runs/{dataset}/{mechanism}/{seeds}.csv"
-            for dataset in datasets
-            for mechanism in study.mechanisms
+            f"{self.results}{tree}{wildcards.study}/{folder}/{seeds}.csv"
+            for folder in folders
             for seeds in self.config.size.seed_batches
         ]
 
-    def run_code(self, wildcards: Wildcards) -> list[str]:
-        return source_files("pac.jobs.run_study", registry.locate(wildcards.mechanism).module)
+    def mechanisms(self, wildcards: Wildcards) -> list[str]:
+        """Those that one job runs: a timed job runs them all."""
+        study = self.studies[wildcards.study]
+        return list(study.mechanisms) if study.timed else [wildcards.mechanism]
 
-    def run_settings(self, wildcards: Wildcards) -> str:
-        """All that one job's result depends on beside its input files, and no more."""
-        return json.dumps(
-            {
-                "dataset": wildcards.dataset,
-                "ticks_per_unit": 1 if wildcards.dataset == "synthetic" else baskets.TICKS_PER_LINE,
-                "keys": self.config.size.invoices,
-                "points": [point.model_dump() for point in self.studies[wildcards.study].points()],
-                "versions": versions(),
-            }
+    def code_lists(self, wildcards: Wildcards) -> list[str]:
+        lists = [f"mechanism/{name}" for name in self.mechanisms(wildcards)]
+        lists += [f"attack/{name}" for name in self.studies[wildcards.study].attacks]
+        return [f"{self.results}code/{name}.txt" for name in lists]
+
+    def plugin_code(self, wildcards: Wildcards) -> list[str]:
+        plugins = registry.attacks if wildcards.kind == "attack" else registry.mechanisms
+        return source_files("pac.jobs.run_study", plugins.locate(wildcards.plugin).module)
+
+    def figure_runs(self, wildcards: Wildcards) -> list[str]:
+        return self._runs(wildcards.tree, [self.study_of[wildcards.figure]])
+
+    def sheet_runs(self, wildcards: Wildcards) -> list[str]:
+        return self._runs(
+            wildcards.tree, map(self.study_of.__getitem__, self.sheets[wildcards.sheet])
         )
 
-    def provenance(self, wildcards: Wildcards) -> str:
-        study = self.studies[wildcards.study].model_dump(mode="json", exclude={"figures"})
-        config = self.config.model_dump(
-            mode="json", include={"scale", "anonymous_invoices", "synthetic"}
-        )
-        config |= self.config.size.model_dump(include={"invoices", "seeds"})
-        return json.dumps({"config": config, "study": study, "versions": versions()})
+    def claim_runs(self, wildcards: Wildcards) -> list[str]:
+        studies = dict.fromkeys(claim.study for claim in self.claims(wildcards.part).values())
+        return self._runs(wildcards.tree, studies)
 
-    def figure_runs(self, wildcards: Wildcards) -> str:
-        return f"{self.results}{wildcards.tree}{self.study_of[wildcards.figure]}/runs.csv"
-
-    def figure_settings(self, wildcards: Wildcards) -> str:
-        study = self.studies[self.study_of[wildcards.figure]]
-        return study.figures[wildcards.figure].model_dump_json()
-
-    def lock(self) -> None:
-        """Keep a second run out. Unlike Snakemake's own lock, this one ends with a killed run."""
-        try:
-            self._lock.acquire(blocking=False)
-        except Timeout:
-            sys.exit("Another run of the workflow is using this folder.")
+    def _runs(self, tree: str, studies: Iterable[str]) -> list[str]:
+        return [f"{self.results}{tree}{study}/runs.csv" for study in studies]

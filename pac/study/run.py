@@ -1,28 +1,47 @@
 """Run one mechanism with one seed over a study's grid, and score each release."""
 
-from collections.abc import Iterable, Iterator
+import gc
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cache, lru_cache
 from typing import get_args
 
+import numpy as np
+
 from pac import registry
+from pac.attacks.trial import Accusations, Trial
 from pac.datasets.dataset import Dataset
+from pac.datasets.scenarios import shared_pairs
 from pac.driver.bulk import drive
 from pac.driver.changes import Changes
 from pac.driver.setup import Setup
+from pac.model.attack import Windows
 from pac.model.duration import Duration
 from pac.model.plugin import Status
 from pac.model.policy import WindowSetting
+from pac.model.stream import Stream
 from pac.model.tick_policy import TickPolicy
 from pac.score import Evaluator, Score
 from pac.study.schema import Point
 
 Row = dict[str, object]
 
+_WARM_UP_EVENTS = 3_000
 
-def run_grid(data: Dataset, mechanism: str, seed: int, points: Iterable[Point]) -> Iterator[Row]:
-    """A row for each point. Neighbouring points share all the work that they have in common."""
-    method, stream = registry.load(mechanism), data.stream
+
+def run_grid(
+    data: Dataset,
+    mechanism: str,
+    seed: int,
+    points: Iterable[Point],
+    *,
+    params: Mapping[str, str] | None = None,
+    attacks: Sequence[str] = (),
+    timed: bool = False,
+) -> Iterator[Row]:
+    """A row for each point and attack. Neighbouring points share the work they have in common."""
+    method, stream = registry.mechanisms.load(mechanism), data.stream
 
     @lru_cache(maxsize=1)
     def evaluator(point: Point) -> Evaluator:
@@ -30,22 +49,34 @@ def run_grid(data: Dataset, mechanism: str, seed: int, points: Iterable[Point]) 
 
     @lru_cache(maxsize=1)
     def built(point: Point) -> Setup:
-        setup = Setup.build(workload(data, seed, point), method, stream, seed=seed)
+        setup = Setup.build(workload(data, seed, point), method, stream, seed=seed, params=params)
         # A mechanism keeps no state, so a step that another delay or gate repeats has one answer.
-        return replace(setup, decide=cache(setup.decide))
+        return setup if timed else replace(setup, decide=cache(setup.decide))
 
     @cache
-    def measure(point: Point) -> Row:
+    def measure(point: Point) -> list[Row]:
         setup = built(_without(point, "delay", "unresolved"))
-        delay = setup.policy.look_ahead(point.delay, data.clock)
-        outcome = drive(stream, replace(setup, delay=delay, gate=point.unresolved == "drop"))
+        policy, gate = setup.policy, point.unresolved == "drop"
+        setup = replace(setup, delay=policy.look_ahead(point.delay, data.clock), gate=gate)
+        if timed:
+            _warm_up(stream, setup)
+        start = time.perf_counter()
+        outcome = drive(stream, setup)
+        elapsed = time.perf_counter() - start
         score = evaluator(_without(point, "delay", "unresolved", "epsilon")).score(outcome.release)
-        return _row(score, Changes.of(stream, outcome, setup.policy))
+        row = _scores(score, Changes.of(stream, outcome, policy))
+        row["shared_pairs"] = shared_pairs(policy.private, policy.public)
+        if timed:
+            windows = len(Windows.of(stream, policy))
+            row |= {"windows": windows, "ms_per_window": 1000 * elapsed / windows}
+        trials = ((name, Trial(registry.attacks.load(name), stream, policy)) for name in attacks)
+        attacked = [{"attack": name, **_success(*t.judge(outcome.release))} for name, t in trials]
+        return [row | more for more in attacked or [{}]]
 
     ignored = ["epsilon"] * (not method.shifts) + ["delay"] * (method.trigger == "event")
     for point in points:
-        measured = measure(_without(point, *ignored))
-        yield {"mechanism": mechanism, "seed": seed, **point.model_dump(), **measured}
+        for measured in measure(_without(point, *ignored)):
+            yield {"mechanism": mechanism, "seed": seed, **point.model_dump(), **measured}
 
 
 def _without(point: Point, *settings: str) -> Point:
@@ -53,9 +84,16 @@ def _without(point: Point, *settings: str) -> Point:
     return Point.from_dict(point.model_dump(exclude=set(settings)))
 
 
+def _warm_up(stream: Stream, setup: Setup) -> None:
+    """Pay for first calls, the stream's index and earlier garbage before the clock starts."""
+    drive(stream.take(np.arange(len(stream)) < _WARM_UP_EVENTS), setup)
+    stream.rows_of(setup.policy.sensitive_types)
+    gc.collect()
+
+
 def workload(data: Dataset, seed: int, point: Point) -> TickPolicy:
     """The policy that a seed draws, which is the same for every mechanism."""
-    private, public = data.draw(seed, point.private, point.public)
+    private, public = data.draw(seed, point.private, point.public, point.scenario)
     window = {"time": point.window, "hop": point.hop}
     return TickPolicy(
         private=tuple(replace(pattern, criticality=point.criticality) for pattern in private),
@@ -65,7 +103,7 @@ def workload(data: Dataset, seed: int, point: Point) -> TickPolicy:
     )
 
 
-def _row(score: Score, changes: Changes) -> Row:
+def _scores(score: Score, changes: Changes) -> Row:
     counts = asdict(changes)
     steps, at_stake = counts.pop("steps"), score.tp + score.fn
     return {
@@ -85,4 +123,17 @@ def _row(score: Score, changes: Changes) -> Row:
             f"status_{status.replace('-', '_')}": steps.get(status, 0)
             for status in get_args(Status)
         },
+    }
+
+
+def _success(attacked: Accusations, untouched: Accusations) -> Row:
+    return {
+        "cases": attacked.cases,
+        "concealed": attacked.concealed,
+        "accused": attacked.accused,
+        "precision": attacked.precision,
+        "recall": attacked.recall,
+        "accused_untouched": untouched.accused,
+        "precision_untouched": untouched.precision,
+        "recall_untouched": untouched.recall,
     }

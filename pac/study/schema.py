@@ -1,19 +1,27 @@
 """A study: data sets, mechanisms, a grid of settings, and the figures to draw from them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from pac import registry
+from pac.datasets.scenarios import Scenario
 from pac.driver.setup import Unresolved
 from pac.model.duration import Clock
-from pac.model.errors import InputError, unknown
+from pac.model.errors import InputError, located, unknown
 from pac.model.schema import Name, Schema
 from pac.model.tick_policy import TickPolicy
 
-Measure = Literal["utility", "qos", "false_positives", "false_negatives", "exposed", "withheld"]
+ScoreMeasure = Literal[
+    "utility", "qos", "false_positives", "false_negatives", "exposed", "withheld"
+]
+AttackMeasure = Literal["precision", "recall"]
+Timing = Literal["ms_per_window"]
+Measure = Literal[ScoreMeasure, AttackMeasure, Timing]
+
+Target = Literal["all", "glpk"]
 
 
 class Point(Schema):
@@ -21,6 +29,7 @@ class Point(Schema):
 
     private: PositiveInt = 10
     public: Annotated[int, Field(ge=0)] = 90
+    scenario: Scenario | None = None
     criticality: Annotated[float, Field(ge=0, le=1)] = 1.0
     epsilon: NonNegativeFloat = 0.0
     window: PositiveFloat | None = None
@@ -38,17 +47,27 @@ class Figure(Schema):
     """Measures over one axis of the grid, with a panel for each value of another."""
 
     title: str
+    caption: str = ""
     x: str
     y: Annotated[tuple[Measure, ...], Field(min_length=1)]
     panels: str | None = None
+    only: dict[str, str] = {}
+    """The one value to show of each other axis."""
     against: Annotated[dict[str, str], Field(max_length=1)] = {}
     """Also show the first measure's paired difference from one mechanism, or one value of `x`."""
     log_x: bool = False
+    sheet: Name | None = None
+    """Figures that name one sheet are also drawn together."""
 
 
 class Study(Schema):
     datasets: Annotated[tuple[Literal["online-retail", "synthetic"], ...], Field(min_length=1)]
     mechanisms: Annotated[tuple[str, ...], Field(min_length=1)]
+    params: dict[str, str] = {}
+    """Given to every mechanism."""
+    attacks: tuple[str, ...] = ()
+    timed: bool = False
+    target: Target = "all"
     settings: Point = Point()
     grid: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = {}
     figures: dict[Name, Figure] = {}
@@ -56,10 +75,13 @@ class Study(Schema):
     @model_validator(mode="after")
     def _check(self) -> Self:
         for name in self.mechanisms:
-            registry.locate(name)
+            registry.mechanisms.locate(name)
+        for name in self.attacks:
+            registry.attacks.locate(name)
         for what, listed in (
             ("datasets", self.datasets),
             ("mechanisms", self.mechanisms),
+            ("attacks", self.attacks),
             ("grid", list(self.points())),
         ):
             if len(set(listed)) < len(listed):
@@ -67,26 +89,43 @@ class Study(Schema):
         if any(point.hop and not point.window for point in self.points()):
             raise InputError("a hop needs a window")
         for name, figure in self.figures.items():
-            try:
+            with located(f"figures.{name}"):
                 self._check_figure(figure)
-            except InputError as error:
-                raise InputError(f"figures.{name}: {error}") from None
         return self
 
     def _check_figure(self, figure: Figure) -> None:
-        axes = [*self.grid, *(["dataset"] if len(self.datasets) > 1 else [])]
+        axes = [axis for axis, values in self.axes.items() if len(values) > 1 or axis in self.grid]
+        axes = [axis for axis in axes if axis != "mechanism"]
         if figure.x not in self.grid:
             raise unknown("grid axis", figure.x, self.grid)
         if figure.panels not in (None, *axes):
             raise unknown("grid axis", str(figure.panels), axes)
-        choices = {"mechanism": self.mechanisms, figure.x: tuple(map(str, self.grid[figure.x]))}
-        for axis, value in figure.against.items():
-            if axis not in choices:
-                raise unknown("axis for `against`", axis, choices)
-            if value not in choices[axis]:
-                raise unknown(axis, value, choices[axis])
-        if hidden := [axis for axis in axes if axis not in (figure.x, figure.panels)]:
-            raise InputError(f"{hidden[0]} varies, so it has to be `x` or `panels`")
+        for axis in figure.against.keys() - {"mechanism", figure.x}:
+            raise unknown("axis for `against`", axis, ["mechanism", figure.x])
+        for axis in figure.only.keys() & {"dataset", *figure.against}:
+            raise InputError(f"`only` cannot choose the {axis}")
+        self.require(figure.y, [*figure.only.items(), *figure.against.items()])
+        if hidden := [axis for axis in axes if axis not in (figure.x, figure.panels, *figure.only)]:
+            raise InputError(f"{hidden[0]} varies, so it has to be `x`, `panels` or in `only`")
+
+    @property
+    def axes(self) -> dict[str, tuple[Any, ...]]:
+        """All that tells the runs of one seed apart, with its values."""
+        listed = {"dataset": self.datasets, "mechanism": self.mechanisms, "attack": self.attacks}
+        return {axis: values for axis, values in (listed | self.grid).items() if values}
+
+    def require(self, measures: Iterable[Measure], values: Iterable[tuple[str, str]]) -> None:
+        """Refuse a measure that the runs will not have, or a value that no axis takes."""
+        for measure in measures:
+            if measure in get_args(AttackMeasure) and not self.attacks:
+                raise InputError(f"{measure} needs a study with `attacks`")
+            if measure in get_args(Timing) and not self.timed:
+                raise InputError(f"{measure} needs a study with `timed: true`")
+        for axis, value in values:
+            if axis not in self.axes:
+                raise unknown("axis", axis, self.axes)
+            if spelling(value) not in map(spelling, self.axes[axis]):
+                raise unknown(axis, value, map(str, self.axes[axis]))
 
     def points(self) -> Iterator[Point]:
         """The settings with each combination of the grid's values."""
@@ -94,13 +133,22 @@ class Study(Schema):
             changed = dict(zip(self.grid, values, strict=True))
             yield Point.from_dict(self.settings.model_dump() | changed, source="grid")
 
-    def with_grid_ends(self) -> Self:
-        """The study with only the ends of each axis, and what its figures compare against."""
-        needed = {pair for figure in self.figures.values() for pair in figure.against.items()}
+    def with_grid_ends(self, also: Iterable[tuple[str, str]]) -> Self:
+        """The study with only the ends of each axis, these values, and those its figures name."""
+        named = [[*f.against.items(), *f.only.items()] for f in self.figures.values()]
+        needed = {(axis, spelling(value)) for part in (also, *named) for axis, value in part}
         grid = {
             axis: tuple(
-                v for v in values if v in (values[0], values[-1]) or (axis, str(v)) in needed
+                v for v in values if v in (values[0], values[-1]) or (axis, spelling(v)) in needed
             )
             for axis, values in self.grid.items()
         }
         return self.model_copy(update={"grid": grid})
+
+
+def spelling(value: object) -> str:
+    """One text for each value of an axis, whether it was read as 20, 20.0 or "20"."""
+    try:
+        return repr(float(str(value))).removesuffix(".0")
+    except ValueError:
+        return str(value)

@@ -1,15 +1,25 @@
-"""Means and 95% intervals over seeds."""
+"""Tables of runs, and their means and 95% intervals over seeds."""
+
+from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
+
+from pac.study.schema import spelling
+
+
+def read_runs(path: Path) -> pd.DataFrame:
+    # A fingerprint can look like a number.
+    return pd.read_csv(path, dtype={"data_fingerprint": str, "params": str})
 
 
 def mean_interval(runs: pd.DataFrame, value: str, by: list[str]) -> pd.DataFrame:
     """For each group: `seeds`, `mean`, and Student's 95% interval from `low` to `high`."""
     groups = runs.groupby(by, sort=False)[value]
     table = pd.DataFrame({"seeds": groups.count(), "mean": groups.mean()})
-    half = groups.sem() * stats.t.ppf(0.975, np.maximum(table["seeds"] - 1, 1))
+    half = groups.sem() * stdtrit(np.maximum(table["seeds"] - 1, 1), 0.975)
     return table.assign(low=table["mean"] - half, high=table["mean"] + half).reset_index()
 
 
@@ -21,3 +31,17 @@ def paired_difference(
     base = base[[*keys, value]].rename(columns={value: "base"})
     pairs = runs.merge(base, on=keys, validate="many_to_one")
     return pairs.assign(**{value: pairs[value] - pairs.pop("base")})
+
+
+def rounded(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its statistics to six places, beyond which platforms may differ."""
+    values = table.columns.intersection(["mean", "low", "high", "exposed", "withheld"])
+    # Adding 0 turns a rounded -0 into 0.
+    return table.assign(**{name: table[name].astype(float).round(6) + 0 for name in values})
+
+
+def select(runs: pd.DataFrame, values: Mapping[str, str]) -> pd.DataFrame:
+    """The runs that have these values."""
+    for axis, value in values.items():
+        runs = runs[runs[axis].map(spelling) == spelling(value)]
+    return runs

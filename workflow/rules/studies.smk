@@ -1,11 +1,11 @@
-# One file stands for a mechanism's dozens of sources: the scheduler slows with every input of a job.
+# One file stands for a plug-in's dozens of sources: the scheduler slows with every input of a job.
 rule list_code:
     input:
-        plan.run_code,
+        plan.plugin_code,
     output:
-        f"{plan.results}code/{{mechanism}}.txt",
+        f"{plan.results}code/{{kind}}/{{plugin}}.txt",
     log:
-        f"{plan.logs}code/{{mechanism}}.log",
+        f"{plan.logs}code/{{kind}}/{{plugin}}.log",
     conda:
         ENVIRONMENT
     shell:
@@ -15,7 +15,7 @@ rule list_code:
 rule run_study:
     input:
         data=["data/{dataset}/events.parquet", "data/{dataset}/patterns.json"],
-        code=rules.list_code.output,
+        code=plan.code_lists,
     output:
         f"{plan.results}{{tree}}{{study}}/runs/{{dataset}}/{{mechanism}}/{{seeds}}.csv",
     log:
@@ -24,10 +24,19 @@ rule run_study:
         ENVIRONMENT
     params:
         python=sys.executable,
-        settings=plan.run_settings,
+        settings=settings.run,
     shell:
-        "{params.python:q} -m pac.jobs.run_study {input.data:q} {output:q} {wildcards.mechanism:q} "
-        "{wildcards.seeds} {params.settings:q} 2> {log:q}"
+        "{params.python:q} -m pac.jobs.run_study {input.data:q} {output:q} {wildcards.seeds} "
+        "{params.settings:q} 2> {log:q}"
+
+
+# It asks for every core, so that nothing else runs beside it.
+use rule run_study as time_study with:
+    output:
+        f"{plan.results}{{tree}}{{study}}/timings/{{dataset}}/{{seeds}}.csv",
+    log:
+        f"{plan.logs}{{tree}}{{study}}/{{dataset}}/{{seeds}}.log",
+    threads: workflow.cores
 
 
 rule collect_runs:
@@ -36,13 +45,18 @@ rule collect_runs:
         code=source_files("pac.jobs.collect_runs"),
     output:
         f"{plan.results}{{tree}}{{study}}/runs.csv",
-        f"{plan.results}{{tree}}{{study}}/provenance.json",
+        report(
+            f"{plan.results}{{tree}}{{study}}/provenance.json",
+            caption="../report/provenance.rst",
+            category="Provenance",
+            labels={"study": "{study}"},
+        ),
     log:
         f"{plan.logs}{{tree}}{{study}}/collect.log",
     conda:
         ENVIRONMENT
     params:
         python=sys.executable,
-        settings=plan.provenance,
+        settings=settings.provenance,
     shell:
         "{params.python:q} -m pac.jobs.collect_runs {output:q} {params.settings:q} {input.parts:q} 2> {log:q}"

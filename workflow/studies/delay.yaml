@@ -10,7 +10,11 @@ grid:
 figures:
   fig10h:
     title: "Figure 10h: utility over the forwarding delay (hop 5 lines, ε = 20 lines, gate on)"
+    caption: >-
+      Hopping windows of three sizes, with a look-ahead of up to twice the window. The lower row is
+      the gain over no delay.
     x: delay
     y: [utility]
     panels: window
     against: {delay: 0%}
+    sheet: fig10

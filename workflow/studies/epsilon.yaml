@@ -9,8 +9,22 @@ grid:
 figures:
   fig10f:
     title: "Figure 10f: utility over the largest shift"
+    caption: >-
+      With the gate on, a match that a mechanism leaves costs the event that the gate withholds.
+      With it off, the match is exposed and costs equation 3.
     x: epsilon
     y: [utility]
     panels: unresolved
     against: {mechanism: suppress-window}
     log_x: true
+    sheet: fig10
+  fig10g:
+    title: "Figure 10g (ours): private matches left exposed over the largest shift (gate off)"
+    caption: >-
+      The paper's text does not describe its Figure 10g, so this one is our choice. With the gate
+      off, gate-only changes nothing, and shows how many private matches the input holds.
+    x: epsilon
+    y: [exposed]
+    only: {unresolved: reveal}
+    log_x: true
+    sheet: fig10

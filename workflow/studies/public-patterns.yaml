@@ -7,10 +7,14 @@ grid:
 figures:
   fig10d:
     title: "Figure 10d: utility over the number of public patterns (ε = 20 lines, gate on)"
+    caption: The 10 private patterns stay the same, and each set of public ones extends the last.
     x: public
     y: [utility]
     against: {mechanism: suppress-window}
+    sheet: fig10
   fig10e:
     title: "Figure 10e: errors over the number of public patterns (ε = 20 lines, gate on)"
+    caption: The public matches that the runs of Figure 10d make up and lose, without their weights.
     x: public
     y: [false_positives, false_negatives]
+    sheet: fig10

@@ -1,0 +1,1 @@
+"""Attackers who look for hidden matches in a release, and the measure of their success."""

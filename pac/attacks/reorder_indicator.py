@@ -1,0 +1,82 @@
+"""`reorder-indicator`: the paper's adversary (section 5.2)."""
+
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from pac.model.attack import Knowledge, Suspect, Windows, attack
+from pac.model.citation import PAPER
+from pac.model.pattern import Pattern
+from pac.model.stream import Floats, Ints, Mask, Stream, ranges
+
+TABLE_1 = np.array([0.6827, 0.2718, 0.0428, 0.0])
+"""The probability of a z-score whose size is below 1, below 2, below 3, and any other."""
+
+
+@attack(threshold=0.9, citation=PAPER)
+def build(knowledge: Knowledge) -> Suspect:
+    history = knowledge.history
+
+    @cache
+    def statistics(first: str, second: str) -> tuple[float, float]:
+        return gap_statistics(history, first, second)
+
+    def probability(stream: Stream, first: str, second: str) -> tuple[Ints, Ints, Floats]:
+        earlier, later = successions(stream, first, second)
+        gaps = stream.time[later] - stream.time[earlier]
+        return earlier, later, p_z(gaps, *statistics(first, second))
+
+    def suspect(release: Stream, windows: Windows, pattern: Pattern) -> Floats:
+        """The largest indicator over the pattern's pairs, in whichever order they are seen."""
+        # The first event of a type has no gap before it, and so looks as usual as can be.
+        own = np.full(len(release), TABLE_1[0])
+        for type in set(pattern.types):
+            _, later, usual = probability(release, type, type)
+            own[later] = usual
+        start, stop = windows.rows(release)
+        largest = np.zeros(len(windows))
+        for first, second in {*pairwise(pattern.types), *pairwise(pattern.types[::-1])}:
+            earlier, later, usual = probability(release, first, second)
+            indicator = 1 - own[earlier] * own[later] * usual
+            low = np.searchsorted(earlier, start)
+            high = np.maximum(low, np.searchsorted(later, stop))
+            window = np.repeat(np.arange(len(windows)), high - low)
+            np.maximum.at(largest, window, indicator[ranges(low, high)])
+        return np.where(_has_all_types(release, start, stop, pattern), largest, 0.0)
+
+    return suspect
+
+
+def successions(stream: Stream, first: str, second: str) -> tuple[Ints, Ints]:
+    """The row of each event of one type, and that of its key's next event of another."""
+    earlier, candidates = stream.rows_of([first]), stream.rows_of([second])
+    following = np.searchsorted(candidates, earlier, side="right")
+    earlier = earlier[following < len(candidates)]
+    later = candidates[following[: len(earlier)]]
+    same_key = stream.key[earlier] == stream.key[later]
+    return earlier[same_key], later[same_key]
+
+
+def gap_statistics(stream: Stream, first: str, second: str) -> tuple[float, float]:
+    """The mean and the standard deviation of the time from one type to the next of another."""
+    earlier, later = successions(stream, first, second)
+    gaps = stream.time[later] - stream.time[earlier]
+    return (float(gaps.mean()), float(gaps.std())) if len(gaps) else (np.inf, 0.0)
+
+
+def p_z(gaps: Ints, mean: float, deviation: float) -> Floats:
+    """Table 1 for the z-scores of some gaps. With no deviation, any other gap is impossible."""
+    distance = np.abs(gaps - mean)
+    size = distance / deviation if deviation else np.where(distance, np.inf, 0.0)
+    return TABLE_1[np.minimum(size, len(TABLE_1) - 1).astype(np.int64)]
+
+
+def _has_all_types(release: Stream, start: Ints, stop: Ints, pattern: Pattern) -> Mask:
+    """Only such a window can show the pattern in another order."""
+    enough = np.ones(len(start), dtype=bool)
+    for type in set(pattern.types):
+        rows = release.rows_of([type])
+        present = np.searchsorted(rows, stop) - np.searchsorted(rows, start)
+        enough &= present >= pattern.types.count(type)
+    return enough

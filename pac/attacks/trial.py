@@ -1,0 +1,75 @@
+"""Put a release to an attack, and count how often it is right (section 5.3)."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pac.matching.count import Tally
+from pac.model.attack import Attack, Knowledge, Windows
+from pac.model.errors import InputError
+from pac.model.stream import Mask, Stream
+from pac.model.tick_policy import TickPolicy
+
+
+@dataclass(frozen=True)
+class Accusations:
+    """Counts of cases, each a window and a private pattern that the release does not match in."""
+
+    cases: int
+    concealed: int
+    """The input matched in these."""
+    accused: int
+    right: int
+
+    @classmethod
+    def count(cls, accused: Mask, concealed: Mask) -> Self:
+        counts = concealed.sum(), accused.sum(), (accused & concealed).sum()
+        return cls(len(accused), *map(int, counts))
+
+    @property
+    def precision(self) -> float | None:
+        return self.right / self.accused if self.accused else None
+
+    @property
+    def recall(self) -> float | None:
+        return self.right / self.concealed if self.concealed else None
+
+
+class Trial:
+    """Attacks any number of releases of one input. The attacker knows its true statistics."""
+
+    def __init__(self, attack: Attack, original: Stream, policy: TickPolicy) -> None:
+        self._threshold, self._private = attack.threshold, policy.private
+        self._windows = Windows.of(original, policy)
+        self._suspect = attack.build(Knowledge(policy=policy, history=original))
+        self._held = self._matched(original)
+        self._accused_untouched = self._accused(original)
+
+    def judge(self, release: Stream) -> tuple[Accusations, Accusations]:
+        """The attack on a release, and the control: the same cases in the untouched stream.
+
+        A match that is still there needs no attack, and counts as `exposed` instead.
+        """
+        cases = ~self._matched(release)
+        return (
+            Accusations.count(self._accused(release)[cases], self._held[cases]),
+            Accusations.count(self._accused_untouched[cases], self._held[cases]),
+        )
+
+    def _matched(self, stream: Stream) -> Mask:
+        """Whether each private pattern matches in each window."""
+        cut = self._windows.as_keys(stream)
+        matched = np.zeros((len(self._private), len(self._windows)), dtype=bool)
+        for row, pattern in zip(matched, self._private, strict=True):
+            row[cut.key[Tally(cut, pattern, None, ties=True).ends]] = True
+        return matched
+
+    def _accused(self, stream: Stream) -> Mask:
+        # An id tells an event's place in the input, which is the secret.
+        seen = replace(stream, id=np.arange(len(stream)))
+        scores = [np.asarray(self._suspect(seen, self._windows, p)) for p in self._private]
+        if any(each.shape != (len(self._windows),) or np.isnan(each).any() for each in scores):
+            raise InputError("an attack has to give one number for each window")
+        accused: Mask = np.array(scores) > self._threshold
+        return accused

@@ -1,0 +1,37 @@
+"""Judge claims by the runs of their studies, and write the verdicts as tables and as a page."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pac.io.atomic import write_text
+from pac.io.table import write
+from pac.jobs.launch import launch
+from pac.study.claims import Claim
+from pac.study.pages import as_html, as_markdown, sections
+from pac.study.statistics import read_runs
+from pac.study.verdicts import judge
+
+
+def main(
+    cases_csv: Path,
+    checks_csv: Path,
+    markdown: Path,
+    html: Path,
+    settings: str,
+    tables: Annotated[list[Path] | None, typer.Argument()] = None,
+) -> None:
+    claims = {name: Claim.from_dict(claim) for name, claim in json.loads(settings).items()}
+    runs = {path.parent.name: read_runs(path) for path in tables or ()}
+    cases, checks = judge(claims, runs)
+    write(cases, cases_csv)
+    write(checks, checks_csv)
+    page = sections(cases, checks, runs)
+    write_text(markdown, as_markdown(page))
+    write_text(html, as_html(page))
+
+
+if __name__ == "__main__":
+    launch(main)

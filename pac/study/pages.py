@@ -1,0 +1,102 @@
+"""The verdicts as a page to read, in Markdown and in HTML."""
+
+import html
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import pandas as pd
+
+_METHOD = (
+    "An effect is the mean over seeds of a difference, or the geometric mean of a ratio, between "
+    "runs with the same seed, with Student's 95% interval. A check is reproduced if the whole "
+    "interval meets its rule, not reproduced if no part does, and otherwise inconclusive. "
+    "Each row here shows the weakest check of its claim or case, which decides the verdict."
+)
+_STYLE = (
+    "<style>.claims {font-family: sans-serif} .claims table {border-collapse: collapse; "
+    "font-size: 13px; line-height: 1.4} .claims :is(th, td) {border-bottom: 1px solid #ccc; "
+    "padding: 3px 8px; text-align: left; vertical-align: top}</style>"
+)
+
+
+class Section(NamedTuple):
+    title: str
+    text: str
+    table: pd.DataFrame
+
+
+def sections(
+    cases: pd.DataFrame, checks: pd.DataFrame, runs: Mapping[str, pd.DataFrame]
+) -> list[Section]:
+    versions = sorted({each for table in runs.values() for each in table["versions"]})
+    claims = _readable(cases)
+    claims.insert(1, "Section", cases["section"])
+    claims.insert(2, "The paper says", cases["says"].mask(cases["claim"].duplicated(), ""))
+    return [
+        Section("Claims", _METHOD, claims.assign(Reason=cases["reason"])),
+        Section("Every check", "", _readable(checks)),
+        Section("Provenance", "; ".join(versions), pd.DataFrame(_provenance(runs))),
+    ]
+
+
+def as_markdown(page: list[Section]) -> str:
+    parts = []
+    for title, text, table in page:
+        rows = [table.columns, *table.to_numpy()]
+        lines = ["| " + " | ".join(map(_plain, row)) + " |" for row in rows]
+        lines.insert(1, "|" + "---|" * len(table.columns))
+        parts += [f"## {title}", _plain(text), "\n".join(lines) * (not table.empty)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def as_html(page: list[Section]) -> str:
+    """A fragment, which the report includes and a browser also shows alone."""
+    parts = [
+        f"<h2>{title}</h2>\n<p>{html.escape(text)}</p>\n{table.to_html(index=False, border=0)}\n"
+        for title, text, table in page
+    ]
+    return f'<meta charset="utf-8">\n{_STYLE}\n<div class="claims">\n{"".join(parts)}</div>\n'
+
+
+def _readable(rows: pd.DataFrame) -> pd.DataFrame:
+    intervals = rows[["mean", "low", "high"]].to_numpy()
+    return pd.DataFrame(
+        {
+            "Claim": rows["claim"],
+            "Case": rows["case"],
+            "Verdict": rows["verdict"],
+            "Effect": rows["measure"] + ": " + rows["effect"],
+            "Measured": [interval_text(*interval) for interval in intervals],
+            "Rule": rows["rule"],
+        }
+    )
+
+
+def interval_text(mean: float, low: float, high: float) -> str:
+    if pd.isna(mean):
+        return ""
+    size = max(abs(mean), abs(low), abs(high))
+    places = 1 if size >= 10 else 4 if size < 0.01 else 3
+    return f"{mean:z.{places}f}" + f" [{low:z.{places}f}, {high:z.{places}f}]" * pd.notna(low)
+
+
+def _provenance(runs: Mapping[str, pd.DataFrame]) -> Iterator[dict[str, object]]:
+    for study, table in runs.items():
+        for dataset, part in table.groupby("dataset", sort=False):
+            first = part.fillna({"params": ""}).iloc[0]
+            yield {
+                "Study": study,
+                "Data": dataset,
+                "Keys": f"{first['keys']:,}",
+                "Events": f"{first['events']:,}",
+                "Fingerprint": first["data_fingerprint"],
+                "Seeds": part["seed"].nunique(),
+                "Parameters": first["params"],
+            }
+
+
+def _plain(text: object) -> str:
+    """Text that Markdown shows as it is. Brackets and inner underscores alone do nothing."""
+    markup = r"[\\`*<>|&~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]"
+    return re.sub(markup, r"\\\g<0>", " ".join(str(text).split()))

@@ -1,0 +1,75 @@
+"""What each job is told: all that its result depends on beside its input files, and no more."""
+
+import json
+import re
+
+from pac.datasets.baskets import TICKS_PER_LINE
+from pac.study.plan import Plan, Wildcards
+from pac.study.sources import versions
+
+
+class Params:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    def run(self, wildcards: Wildcards) -> str:
+        study, size = self._plan.studies[wildcards.study], self._plan.config.size
+        synthetic = wildcards.dataset == "synthetic"
+        first = {"events": size.synthetic_events} if synthetic else {"keys": size.invoices}
+        return _json(
+            {
+                "dataset": wildcards.dataset,
+                "ticks_per_unit": 1 if synthetic else TICKS_PER_LINE,
+                "first": {what: count for what, count in first.items() if count != "all"},
+                "mechanisms": self._plan.mechanisms(wildcards),
+                **study.model_dump(include={"params", "attacks", "timed"}),
+                "points": [point.model_dump() for point in study.points()],
+                "versions": versions(),
+            }
+        )
+
+    def provenance(self, wildcards: Wildcards) -> str:
+        study = self._plan.studies[wildcards.study].model_dump(mode="json", exclude={"figures"})
+        config = self._plan.config
+        shown = config.model_dump(mode="json", include={"scale", "anonymous_invoices", "synthetic"})
+        shown |= config.size.model_dump(include={"invoices", "synthetic_events", "seeds"})
+        return _json({"config": shown, "study": study, "versions": versions()})
+
+    def figure(self, wildcards: Wildcards) -> str:
+        return _json(self._plan.figure(wildcards.figure).model_dump())
+
+    def sheet(self, wildcards: Wildcards) -> str:
+        figures = map(self._plan.figure, self._plan.sheets[wildcards.sheet])
+        return _json([figure.model_dump() for figure in figures])
+
+    def caption(self, wildcards: Wildcards) -> str:
+        """A figure's title and caption, as reStructuredText with no markup in it."""
+        figure = self._plan.figure(wildcards.figure)
+        text = " ".join(f"{figure.title}. {figure.caption}".split())
+        return re.sub(r"([^\w ]|_)", r"\\\1", text)
+
+    def label(self, wildcards: Wildcards) -> str:
+        """A figure's title for the report's menu, which Snakemake puts into a script as it is."""
+        return self._plan.figure(wildcards.figure).title.replace(
+            "<", "\N{FULLWIDTH LESS-THAN SIGN}"
+        )
+
+    def claims(self, wildcards: Wildcards) -> str:
+        claims = self._plan.claims(wildcards.part)
+        return _json({name: claim.model_dump() for name, claim in claims.items()})
+
+    def summary(self, wildcards: Wildcards) -> str:
+        references = self._plan.references(wildcards)
+        return _json(
+            {
+                "scale": self._plan.config.scale,
+                "generated": bool(wildcards.tree),
+                "figures": f"{self._plan.figures}{wildcards.tree}" * (not wildcards.part),
+                "references": {table: str(path) for table, path in references.items()},
+            }
+        )
+
+
+def _json(settings: object) -> str:
+    # The report puts each job's settings into a script, which a closing tag would end.
+    return json.dumps(settings).replace("<", "\\u003c")

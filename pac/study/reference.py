@@ -1,0 +1,36 @@
+"""Compare a run's numbers with those of the committed reference."""
+
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from pac.study.schema import Timing, spelling
+
+EQUAL, WITHIN, DIFFERENT, NEW = "equal", "within its intervals", "different", "not in it"
+_NUMBERS = ["mean", "low", "high", "seeds", "exposed", "withheld"]
+
+
+def compare(table: Path, reference: Path) -> list[str]:
+    """How each row of a table of means stands to the reference. Timings never repeat: they go."""
+    ours = _read(table)
+    if not reference.exists():
+        return [NEW] * len(ours)
+    theirs = _read(reference)
+    if ours.index.names != theirs.index.names:
+        return [NEW] * len(ours)
+    known, theirs = ours.index.isin(theirs.index), theirs.reindex(ours.index, columns=ours.columns)
+    equal = ((ours == theirs) | (ours.isna() & theirs.isna())).all(axis="columns")
+    within = ours["mean"].between(theirs["low"], theirs["high"])
+    return list(np.select([~known, equal, within], [NEW, EQUAL, WITHIN], DIFFERENT).tolist())
+
+
+def _read(path: Path) -> pd.DataFrame:
+    """The numbers, indexed by the columns before `mean`, which say what they are."""
+    table = pd.read_csv(path, dtype=str, keep_default_na=False)
+    table = table[~table["measure"].isin(get_args(Timing))]
+    what = table.loc[:, :"mean"].drop(columns="mean").map(spelling)
+    numbers = table[table.columns.intersection(_NUMBERS)].replace("", "nan").astype(float)
+    numbers = numbers.set_axis(pd.MultiIndex.from_frame(what))
+    return numbers[~numbers.index.duplicated()]

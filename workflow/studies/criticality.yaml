@@ -1,0 +1,21 @@
+# Section 5.4: private matches at a price. Each invoice is one window. The gate acts at 1 alone.
+datasets: [online-retail]
+mechanisms: [reorder-ilp, reorder-graph, suppress-window]
+settings: {private: 10, public: 90, epsilon: 20}
+grid:
+  criticality: [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]
+figures:
+  fig11a:
+    title: "Figure 11a: exposed private matches over criticality (ε = 20 lines)"
+    caption: >-
+      Below 1, criticality is a price, and a match stays if hiding it costs more or cannot be done.
+      At 1 it is a hard rule, which the gate enforces.
+    x: criticality
+    y: [exposed]
+  fig11b:
+    title: "Figure 11b: errors over criticality (ε = 20 lines)"
+    caption: >-
+      The public matches that hiding makes up and loses. At 1, the losses include those of the
+      events that the gate withholds.
+    x: criticality
+    y: [false_positives, false_negatives]
