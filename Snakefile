@@ -38,7 +38,6 @@ wildcard_constraints:
     study=one_of(plan.studies),
     figure=one_of(plan.study_of),
     sheet=one_of(plan.sheets),
-    example=one_of(EXAMPLES),
     kind="mechanism|attack",
     dataset="[^/]+",
     seeds=r"[\d+]+",

@@ -50,7 +50,8 @@ def draw_timelines(title: str, timelines: Sequence[Timeline], names: Mapping[int
     for axes, timeline in zip(panels, timelines, strict=True):
         _draw(axes, timeline, names, room)
     panels[0].set_xlim(min(times) - 0.7 * room, max(times) + 0.7 * room)
-    canvas.suptitle(title, fontsize=9.5)
+    shifted = any(e.time != e.input_time for timeline in timelines for e in timeline.events)
+    canvas.suptitle(title + " (shaded events are shifted)" * shifted, fontsize=9.5)
     return canvas
 
 

@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cache, lru_cache
 from typing import get_args
@@ -34,7 +34,7 @@ def run_grid(
     data: Dataset,
     mechanism: str,
     seed: int,
-    points: Iterable[Point],
+    points: Sequence[Point],
     *,
     params: Mapping[str, str] | None = None,
     attacks: Sequence[str] = (),
@@ -59,7 +59,7 @@ def run_grid(
         policy, gate = setup.policy, point.unresolved == "drop"
         setup = replace(setup, delay=policy.look_ahead(point.delay, data.clock), gate=gate)
         if timed:
-            _warm_up(stream, setup)
+            gc.collect()
         start = time.perf_counter()
         outcome = drive(stream, setup)
         elapsed = time.perf_counter() - start
@@ -74,6 +74,8 @@ def run_grid(
         return [row | more for more in attacked or [{}]]
 
     ignored = ["epsilon"] * (not method.shifts) + ["delay"] * (method.trigger == "event")
+    if timed:
+        _warm_up(stream, built(_without(points[0], *ignored, "delay", "unresolved")))
     for point in points:
         for measured in measure(_without(point, *ignored)):
             yield {"mechanism": mechanism, "seed": seed, **point.model_dump(), **measured}
@@ -85,10 +87,9 @@ def _without(point: Point, *settings: str) -> Point:
 
 
 def _warm_up(stream: Stream, setup: Setup) -> None:
-    """Pay for first calls, the stream's index and earlier garbage before the clock starts."""
+    """Pay for first calls and the stream's index before the clock starts."""
     drive(stream.take(np.arange(len(stream)) < _WARM_UP_EVENTS), setup)
     stream.rows_of(setup.policy.sensitive_types)
-    gc.collect()
 
 
 def workload(data: Dataset, seed: int, point: Point) -> TickPolicy:

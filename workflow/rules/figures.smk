@@ -1,5 +1,3 @@
-from operator import attrgetter
-
 STYLE = HERE / "pac/plots/matplotlibrc"
 
 
@@ -8,7 +6,7 @@ def figure_files(name, *ends, caption, category, label):
 
     def output(end):
         path, text = f"{plan.figures}{{tree}}{name}.{end}", f"../report/{caption}.rst"
-        labels = lambda wildcards: {"figure": label(wildcards), "format": end}
+        labels = {"figure": label, "format": end}
         return report(path, caption=text, category=category, labels=labels)
 
     return [output(end) for end in ends]
@@ -47,9 +45,7 @@ rule plot_sheet:
         code=source_files("pac.jobs.plot_sheet"),
         style=STYLE,
     output:
-        figure_files(
-            "{sheet}", "pdf", "png", caption="sheet", category="Sheets", label=attrgetter("sheet")
-        ),
+        figure_files("{sheet}", "pdf", "png", caption="sheet", category="Sheets", label="{sheet}"),
     log:
         f"{plan.logs}{{tree}}{{sheet}}.log",
     conda:
@@ -61,24 +57,20 @@ rule plot_sheet:
         "{params.python:q} -m pac.jobs.plot_sheet {output:q} {params.settings:q} {input.runs:q} 2> {log:q}"
 
 
-rule plot_example:
+rule plot_examples:
     input:
-        code=source_files("pac.jobs.plot_example"),
+        code=source_files("pac.jobs.plot_examples"),
         style=STYLE,
     output:
-        figure_files(
-            "{example}",
-            "pdf",
-            "png",
-            caption="example",
-            category="Method",
-            label=attrgetter("example"),
-        ),
+        [
+            figure_files(name, "pdf", "png", caption=name, category="Method", label=name)
+            for name in EXAMPLES
+        ],
     log:
-        f"{plan.logs}{{tree}}{{example}}.log",
+        f"{plan.logs}{{tree}}examples.log",
     conda:
         ENVIRONMENT
     params:
         python=sys.executable,
     shell:
-        "{params.python:q} -m pac.jobs.plot_example {wildcards.example} {output:q} 2> {log:q}"
+        "{params.python:q} -m pac.jobs.plot_examples {output:q} 2> {log:q}"
