@@ -1,7 +1,7 @@
 """Mining, the generated data, and the workloads that seeds draw."""
 
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import oracle
@@ -12,6 +12,7 @@ from pac import InputError
 from pac.datasets import baskets, synthetic
 from pac.datasets.dataset import Dataset
 from pac.datasets.mining import mine
+from pac.datasets.scenarios import shared_pairs
 from pac.testing import random_case
 
 
@@ -66,3 +67,35 @@ def test_more_public_patterns_extend_a_draw_and_keep_the_private_ones():
     assert {pattern.weight for pattern in public} == set(range(1, 11))
     with pytest.raises(InputError, match="more than the 100"):
         data.draw(3, 11, 90)
+
+
+def test_the_scenarios_are_those_of_section_5_4():
+    stream = Dataset(baskets.basket_events(baskets.generate_lines(1500)), [], 10).stream
+    data = Dataset(pd.DataFrame(), [types for types, _ in mine(stream, baskets.PATTERN_QUOTAS)], 10)
+
+    def pairs(patterns):
+        return [pair for pattern in patterns for pair in set(combinations(pattern.types, 2))]
+
+    for seed in range(5):
+        draws = {name: data.draw(seed, 5, 15, name) for name in ("best", "average", "worst")}
+        private, shares = draws["best"][0], {}
+        for name, (secrets, public) in draws.items():
+            assert (secrets, len(set(secrets + public))) == (private, 20)
+            for pattern, secret in product(public, private):
+                types = iter(pattern.types)
+                assert not all(type in types for type in secret.types)
+            shares[name] = np.mean([pair in pairs(private) for pair in pairs(public)])
+            assert shared_pairs(private, public) == pytest.approx(shares[name])
+        assert shares["best"] == 0
+        assert shares["average"] == pytest.approx(0.5, abs=0.05)
+        assert shares["worst"] > shares["average"]
+        assert set(pairs(private)) <= set(pairs(draws["worst"][1]))
+    with pytest.raises(InputError, match="for all three scenarios"):
+        data.draw(0, 10, 90, "best")
+
+
+def test_the_first_keys_and_the_first_events():
+    data = Dataset(pd.DataFrame({"key": list("bbabca")}), [], 1)
+    assert "".join(data.first(keys=2).events["key"]) == "bbaba"
+    assert "".join(data.first(events=3).events["key"]) == "bba"
+    assert "".join(data.first().events["key"]) == "bbabca"

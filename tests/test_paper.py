@@ -9,24 +9,16 @@ import oracle
 import pytest
 from cases import run, seq, setup_for, spelt, stream
 
-from pac import InputError, Step, TickPolicy, View
+from pac import InputError, TickPolicy
 from pac.driver.incremental import Driver
 from pac.mechanisms.phase1 import Plan, plans
-from pac.mechanisms.reorder import order_graph
-from pac.mechanisms.reorder_graph import algorithm_1, balanced_times
+from pac.mechanisms.reorder_graph import balanced_times
 from pac.mechanisms.reorder_ilp import least_shift_times
 from pac.mechanisms.solver import make_solver
-from pac.model.window import Window
 from pac.score import Evaluator
+from pac.study.examples import FIGURE_1, FIGURE_4, FIGURE_6, FIGURE_8, FIGURE_9, Example
 
 both_methods = pytest.mark.parametrize("method", ["reorder-ilp", "reorder-graph"])
-
-
-def view_of(events, policy):
-    window = range(-1000, 1000)
-    return View(
-        policy, Step(past=(), open=tuple(events.events(0, len(events))), window=window, floor=-1000)
-    )
 
 
 def outcome_of(method, events, policy, **settings):
@@ -40,13 +32,9 @@ def outcome_of(method, events, policy, **settings):
 
 @both_methods
 def test_figure_1_hides_the_binge_and_keeps_the_recovery(method):
-    # Sport, Low glucose, sUgar, High glucose, Insulin; insulin only ever answers high glucose.
-    policy = TickPolicy(
-        private=(seq("UHI"),), public=(seq("SLU"),), epsilon=20, causal=frozenset({("H", "I")})
-    )
-    release, lost, gained = outcome_of(method, stream("S L U H I"), policy)
+    release, lost, gained = outcome_of(method, FIGURE_1.stream, FIGURE_1.policy)
     assert not lost | gained
-    assert spelt(release).index("H") < spelt(release).index("U")
+    assert spelt(release).index("BSL high") < spelt(release).index("sugar")
 
 
 @pytest.mark.parametrize(
@@ -65,46 +53,40 @@ def test_figures_3_and_4(released, kept, gained):
     assert (score.exposed, score.utility) == (0, len(kept | gained) - 2 * len(gained))
 
 
-FIGURE_6 = stream("A@1 B@40 C@60 D@80 E@200")
-EQUATION_5 = TickPolicy(
-    private=(seq("ACE"),), public=(seq("BCD"), seq("BE"), seq("AD")), epsilon=60
-)
+def test_figure_4_loses_q1_if_r_is_ignored():
+    plan = FIGURE_4.plan()
+    for keep, left in (plan.keep, {"Q1", "Q2"}), ((), {"Q2"}):
+        view = FIGURE_4.view(FIGURE_4.reordered(replace(plan, keep=keep)))
+        assert ({match.pattern.name for match in view.public}, view.private) == (left, [])
+
+
 A, B, C, D, E = range(5)
 
 
 def test_figure_6_phase_1_gives_the_papers_n_and_r():
-    plan = next(plans(view_of(FIGURE_6, EQUATION_5), make_solver("highs")))
+    plan = FIGURE_6.plan()
     assert plan.reverse == ((A, C),)
     assert set(plan.keep) == {(B, C), (C, D), (A, D), (B, E)}
 
 
 def test_figure_7_algorithm_1_step_by_step():
     plan = Plan(((A, C),), ((B, C), (C, D), (A, D), (B, E)))
-    graph = order_graph(plan, view_of(FIGURE_6, EQUATION_5))
-    steps = algorithm_1(graph)
-    assert next(steps) == (C, A)
-    assert (graph.nodes[C]["time"], graph.nodes[A]["time"]) == (31, 32)
-    assert next(steps) == (B, C)
-    list(steps)
-    assert all(graph.nodes[a]["time"] < graph.nodes[b]["time"] for a, b in graph.edges)
+    _, first, second, *_, last = FIGURE_6.iterations(plan)
+    assert (first.mended, first.times[C], first.times[A]) == ((C, A), 31, 32)
+    assert second.mended == (B, C)
+    assert all(last.times[a] < last.times[b] for a, b in last.graph.edges)
 
 
 @both_methods
 def test_figure_6_loses_nothing(method):
-    release, lost, gained = outcome_of(method, FIGURE_6, EQUATION_5)
+    release, lost, gained = outcome_of(method, FIGURE_6.stream, FIGURE_6.policy)
     assert (spelt(release), lost, gained) == ("B C A D E", set(), set())
 
 
 @both_methods
 def test_figure_8_forwards_the_stable_prefix_and_carries_the_rest(method):
     # W1 has eight events, and W2 opens at the fourth. C and E are reversed; C stays before D.
-    events = stream("A@0 B@10 C@50 D@52 E@54 F@90 A@100 B@110 G@120 G@130 G@140")
-    policy = TickPolicy(
-        private=(seq("BCE"),),
-        public=(seq("BCD"),),
-        window=Window("events", 8, 3),
-        epsilon=10,
-    )
+    events, policy = FIGURE_8.stream, FIGURE_8.policy
     setup, steps = setup_for(method, events, policy, delay="0"), []
 
     def watched(step):
@@ -120,23 +102,13 @@ def test_figure_8_forwards_the_stable_prefix_and_carries_the_rest(method):
     assert out[10] == list("ECDF")
 
 
-# W1 = G G G A B C and W2 = A B C D E F.
-FIGURE_9 = stream("G G G A B C D E F")
-EQUATION_6 = TickPolicy(
-    private=(seq("ABC"),),
-    public=(seq("BCD"), seq("BCE"), seq("BCF"), seq("AB")),
-    window=Window("events", 6, 3),
-    epsilon=8,
-)
-
-
 @both_methods
 @pytest.mark.parametrize(
     ("delay", "lost"),
-    [("0", {"BCD", "BCE", "BCF"}), ("3", {"AB"}), ("100%", {"AB"}), ("all", {"AB"})],
+    [("0", {"Q1", "Q2", "Q3"}), ("3", {"Q4"}), ("100%", {"Q4"}), ("all", {"Q4"})],
 )
 def test_figure_9_loses_only_q4_with_enough_delay(method, delay, lost):
-    assert outcome_of(method, FIGURE_9, EQUATION_6, delay=delay)[1] == lost
+    assert outcome_of(method, FIGURE_9.stream, FIGURE_9.policy, delay=delay)[1] == lost
 
 
 @both_methods
@@ -246,9 +218,8 @@ def test_phase_1_lists_every_plan_in_order_of_utility():
                     loss += pattern.weight * (before != after)
             return sum(set(pairs).isdisjoint(flipped) for pairs in secrets), loss, len(flipped)
 
-        ranks = [
-            rank(plan.reverse) for plan in plans(view_of(events, policy), make_solver("highs"))
-        ]
+        view = Example(events, policy).view(events.events(0, len(events)))
+        ranks = [rank(plan.reverse) for plan in plans(view, make_solver("highs"))]
         assert len(ranks) == 2 ** len({pair for pairs in secrets for pair in pairs}), seed
         assert ranks == sorted(ranks), seed
 
@@ -289,4 +260,4 @@ def test_phase_2_against_exhaustive_search():
 )
 def test_bad_parameters_are_refused(params, message):
     with pytest.raises(InputError, match=message):
-        run("reorder-ilp", FIGURE_6, EQUATION_5, params=params)
+        run("reorder-ilp", FIGURE_6.stream, FIGURE_6.policy, params=params)

@@ -19,7 +19,13 @@ import pytest
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
-FIGURES = [f"fig10{letter}.{end}" for letter in "defh" for end in ("csv", "pdf", "png")]
+SWEEPS = [*(f"fig10{letter}" for letter in "abcdefghi"), "fig11a", "fig11b"]
+PICTURES = [*SWEEPS, "fig10", *(f"fig0{number}" for number in "1346789")]
+FIGURES = sorted(
+    [f"{name}.csv" for name in SWEEPS] + [f"{n}.{end}" for n in PICTURES for end in ("pdf", "png")]
+)
+REPORT = "--report", "results/report.html", "--report-after-run"
+RESULTS = "results/quick/generated-baskets"
 TINY = "scale=tiny", "scales={tiny: {invoices: 40, seeds: 2, seeds_per_job: 2}}"
 
 
@@ -37,7 +43,7 @@ class Project:
             shutil.copy(ROOT / name, folder)
 
     def start(self, *config, options=()):
-        command = [sys.executable, "-m", "snakemake", "--cores", "all", *options, "--config"]
+        command = [sys.executable, "-m", "snakemake", *options, "--cores", "all", "--config"]
         return subprocess.Popen(
             [*command, "data_dirs=[data/raw]", *config],
             cwd=self.folder,
@@ -70,13 +76,15 @@ class Project:
         path.write_text(text)
         os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
 
-    def keep_one_small_study(self):
+    def keep_one_small_study(self, dataset="online-retail", title="Small"):
         shutil.rmtree(self.folder / "workflow/studies")
         (self.folder / "workflow/studies").mkdir()
         (self.folder / "workflow/studies/small.yaml").write_text(
-            "datasets: [online-retail]\nmechanisms: [gate-only]\ngrid: {public: [10, 90]}\n"
-            "figures: {small: {title: Small, x: public, y: [qos]}}\n"
+            f"datasets: [{dataset}]\nmechanisms: [gate-only]\ngrid: {{public: [10, 40]}}\n"
+            "settings: {window: 1000}\n"
+            f"figures: {{small: {{title: '{title}', x: public, y: [qos]}}}}\n"
         )
+        (self.folder / "workflow/claims.yaml").write_text("")
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +100,7 @@ def quick(tmp_path_factory):
     project.survivors = {
         p: p.stat().st_mtime_ns for p in project.folder.glob("results/**/[0-9]*.csv")
     }
-    project.output = project.run("scale=quick")
+    project.output = project.run("scale=quick", options=REPORT)
     return project
 
 
@@ -111,9 +119,9 @@ def test_generated_baskets_are_announced_and_filed_apart(quick):
     assert "archive.ics.uci.edu" in end
 
 
-@pytest.mark.parametrize("study", ["epsilon", "public-patterns", "delay"])
+@pytest.mark.parametrize("study", ["epsilon", "public-patterns", "delay", "scenarios"])
 def test_runs_are_tidy_and_expose_nothing_with_the_gate_on(quick, study):
-    folder = quick.folder / "results/quick/generated-baskets" / study
+    folder = quick.folder / RESULTS / study
     runs, provenance = (
         pd.read_csv(folder / "runs.csv"),
         json.loads((folder / "provenance.json").read_text()),
@@ -133,14 +141,77 @@ def test_runs_are_tidy_and_expose_nothing_with_the_gate_on(quick, study):
 
 
 def test_a_second_run_does_nothing(quick):
-    assert "Nothing to be done" in quick.run("scale=quick")
+    output = quick.run("scale=quick")
+    assert "Nothing to be done" in output
+    assert output.endswith((quick.folder / RESULTS / "summary.txt").read_text())
+
+
+def test_only_claims_about_the_synthetic_stream_are_judged_on_generated_baskets(quick):
+    claims = pd.read_csv(quick.folder / RESULTS / "claims.csv")
+    assert set(claims["claim"]) == set(range(1, 12))
+    assert set(claims.query("verdict != 'not evaluated'")["claim"]) == {1, 2}
+    assert set(claims.dropna(subset="mean")["claim"]) == {1, 2}
+
+
+def test_a_run_ends_with_its_summary(quick):
+    summary = (quick.folder / RESULTS / "summary.txt").read_text()
+    assert quick.output.endswith(summary)
+    assert "11  not evaluated" in summary
+    assert "Figures: figures/quick/generated-baskets/" in summary
+    assert "they have no reference" in summary
+
+
+def test_the_report_holds_captions_claims_and_provenance(quick):
+    page = (quick.folder / "results/report.html").read_text()
+    for words in "accused windows", "Each step of Algorithm 1", "not evaluated", "Fingerprint":
+        assert words in page
+    assert all(f"generated-baskets/{name}" in page for name in FIGURES)
+    assert not re.search(r"<(script|link|img)[^>]* (src|href)=.https?:", page)
+    assert "System Message" not in page
+
+
+def test_nothing_runs_beside_a_timed_job(quick):
+    started = re.search(r"rule time_study:.*?\(Rule: time_study\)", quick.output, re.DOTALL)
+    before = quick.output[: started.start()]
+    assert len(re.findall(r"^(?:local)?rule |^Finished jobid", started[0], re.MULTILINE)) == 2
+    assert len(re.findall(r"^(?:local)?rule \w+:", before, re.MULTILINE)) == before.count(
+        "Finished jobid"
+    )
+
+
+def test_the_glpk_studies_are_a_target_of_their_own(quick):
+    assert not list(quick.folder.glob("results/**/*glpk*"))
+    if not shutil.which("glpsol"):
+        pytest.skip("glpsol is not installed")
+    output = quick.run("scale=quick", options=["glpk"])
+    assert re.findall(r"^(\d-glpk) ", output, re.MULTILINE) == ["2-glpk", "4-glpk"]
+    assert set(pd.read_csv(quick.folder / RESULTS / "attack-glpk/runs.csv")["params"]) == {
+        "solver=glpk"
+    }
+
+
+def test_a_run_is_compared_with_the_reference_and_titles_stay_text(tmp_path):
+    project, title = Project(tmp_path), "</script> *a* `b` {c} |d| e_"
+    project.keep_one_small_study("synthetic", title)
+    config = "scale=quick", "synthetic={sigma: 100}"
+    project.run(*config, options=REPORT)
+    page = (tmp_path / "results/report.html").read_text()
+    assert "&lt;/script&gt; *a* `b` {c} |d| e_" in page
+    assert "</script> *a*" not in page
+    reference = tmp_path / "figures/reference/small.csv"
+    reference.parent.mkdir()
+    shutil.copy(tmp_path / "figures/quick/generated-baskets/small.csv", reference)
+    assert "they equal the reference (2 equal)" in project.run(*config)
+    pd.read_csv(reference).assign(mean=-1.5, low=-2, high=-1).to_csv(reference, index=False)
+    assert "They differ in small.csv" in project.run(*config)
 
 
 def test_a_plot_edit_only_plots_again(quick):
+    after = {"plot_sheet": 1, "summarise_run": 1, "all": 1}
     with quick.edited("pac/plots/sweep.py"):
-        assert quick.planned() == ({"plot_figure": 4, "all": 1}, set())
+        assert quick.planned() == ({"plot_figure": 11, **after}, set())
     with quick.edited("workflow/studies/delay.yaml", "Figure 10h", "Fig. 10h"):
-        assert quick.planned() == ({"plot_figure": 1, "all": 1}, set())
+        assert quick.planned() == ({"plot_figure": 1, **after}, set())
 
 
 @pytest.mark.parametrize(
@@ -154,7 +225,16 @@ def test_a_mechanism_edit_runs_again_what_it_affects(quick, source, mechanisms):
     with quick.edited(source):
         rules, planned = quick.planned()
     assert planned == mechanisms
-    assert set(rules) == {"list_code", "run_study", "collect_runs", "plot_figure", "all"}
+    assert {"run_study", "time_study", "plot_figure", "judge_claims"} <= set(rules)
+    assert not {"generate_baskets", "mine_patterns"} & set(rules)
+
+
+def test_an_attack_edit_runs_its_study_again_and_a_claim_edit_no_study(quick):
+    with quick.edited("pac/attacks/reorder_indicator.py"):
+        rules, _ = quick.planned()
+    assert (rules["run_study"], rules["collect_runs"], rules["plot_figure"]) == (2, 1, 2)
+    with quick.edited("workflow/claims.yaml", "below: 0.05", "below: 0.5"):
+        assert quick.planned()[0] == {"judge_claims": 1, "summarise_run": 1, "all": 1}
 
 
 def test_a_config_typo_is_refused(quick):

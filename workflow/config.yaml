@@ -3,7 +3,7 @@
 # Any scale but `paper` writes to folders of its own, such as results/quick and figures/quick.
 scale: paper
 scales:
-  paper: {invoices: 5000, seeds: 5}
+  paper: {invoices: 5000, seeds: 5, seeds_per_job: 5}
   full: {invoices: all, seeds: 20}
   quick:
     invoices: 200

@@ -69,7 +69,8 @@ def p_z(gaps: Ints, mean: float, deviation: float) -> Floats:
     """Table 1 for the z-scores of some gaps. With no deviation, any other gap is impossible."""
     distance = np.abs(gaps - mean)
     size = distance / deviation if deviation else np.where(distance, np.inf, 0.0)
-    return TABLE_1[np.minimum(size, len(TABLE_1) - 1).astype(np.int64)]
+    # Whole ticks can lie exactly on a bound, where the last bit must not decide.
+    return TABLE_1[np.minimum(size, len(TABLE_1) - 1).round(9).astype(np.int64)]
 
 
 def _has_all_types(release: Stream, start: Ints, stop: Ints, pattern: Pattern) -> Mask:

@@ -25,13 +25,15 @@ class Outcome:
 def drive(stream: Stream, setup: Setup) -> Outcome:
     """Release the same events, at the same times, as pushing each through a `Driver` would."""
     ledger, conflicts = Ledger(), _conflicts(stream, setup)
-    untouched, changed = np.ones(len(stream), dtype=bool), []
+    untouched, unmoved, changed = np.ones(len(stream), dtype=bool), [], []
     cuts = np.searchsorted(conflicts, stream.key_bounds)
     for key in np.flatnonzero(np.diff(cuts)).tolist():
         rows = conflicts[cuts[key] : cuts[key + 1]]
         for start, stop, events in _stretches(stream, key, rows, setup, ledger):
             untouched[start:stop] = False
-            changed += [(key, event) for event in events]
+            unmoved += [id for id, _, before, now in events if now == before and id >= 0]
+            changed += [(key, e) for e in events if e.time != e.input_time or e.id < 0]
+    untouched[stream.find(np.array(unmoved, dtype=np.int64))] = True
     release = stream.take(untouched).with_events(changed)
     if setup.gate:
         # The skipped rows pass the gate too, so the guarantee does not rest on the matcher.

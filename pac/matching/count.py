@@ -50,8 +50,8 @@ class Tally:
     def __init__(
         self, stream: Stream, pattern: Pattern, window: Window | None, *, ties: bool
     ) -> None:
-        self.rows = stream.rows_of(pattern.types)
-        """The rows that have one of the pattern's types."""
+        self.rows = _hopeful_rows(stream, pattern, window)
+        """Rows with the pattern's types, among which are those of every match."""
         self._types = pattern.types
         self._index = np.arange(len(self.rows))
         self._reach = np.searchsorted(self.rows, reach(stream, self.rows, pattern, window))
@@ -64,7 +64,7 @@ class Tally:
         # A group is a run of events that match in any order: a tie, or else a single event.
         fresh = np.ones(len(self.rows) + 1, dtype=bool)
         if ties:
-            fresh[1:-1] = (np.diff(stream.time[self.rows]) | np.diff(stream.key[self.rows])) != 0
+            fresh[1:-1] = np.diff(stream.tie_start[self.rows]) != 0
         self._edges = np.flatnonzero(fresh)
 
     @cached_property
@@ -139,6 +139,20 @@ class Tally:
                     break
                 matrix[i, j + 1] = ways
         return matrix
+
+
+def _hopeful_rows(stream: Stream, pattern: Pattern, window: Window | None) -> Ints:
+    """The rows in reach of a first event that the other types follow in time. Most are not."""
+    firsts = latest = stream.rows_of(pattern.types[:1])
+    stops = reach(stream, firsts, pattern, window)
+    for type in pattern.types[1:]:
+        options = np.append(stream.rows_of([type]), len(stream))
+        latest = options[np.searchsorted(options, stream.tie_start[latest])]
+        in_reach = latest < stops
+        firsts, latest, stops = firsts[in_reach], latest[in_reach], stops[in_reach]
+    rows = stream.rows_of(pattern.types)
+    begun = np.searchsorted(stream.tie_start[firsts], rows, side="right")
+    return rows[rows < np.append(0, stops)[begun]]
 
 
 def _multiply(matrix: _Matrix, vector: list[Counts]) -> list[Counts]:

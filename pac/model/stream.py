@@ -82,9 +82,18 @@ class Stream:
         """How many events of its key come before each row."""
         return rows - self.key_bounds[self.key[rows]]
 
+    @cached_property
+    def tie_start(self) -> Ints:
+        """For each row, the first row with the same key and time."""
+        fresh = np.ones(len(self), dtype=bool)
+        fresh[1:] = (np.diff(self.time) | np.diff(self.key)) != 0
+        return np.maximum.accumulate(np.where(fresh, np.arange(len(self)), 0))
+
     def rows_of(self, types: Iterable[str]) -> Ints:
         """The rows that have one of these types, in order."""
         found = [self._rows_by_type[name] for name in set(types) if name in self._rows_by_type]
+        if len(found) == 1:
+            return found[0].copy()
         return np.sort(np.concatenate([np.empty(0, dtype=np.int64), *found]), kind="stable")
 
     @cached_property
@@ -93,7 +102,9 @@ class Stream:
 
     @cached_property
     def _rows_by_type(self) -> dict[str, Ints]:
-        order = np.argsort(self.type, kind="stable")
+        # NumPy sorts narrow integers by radix, which is several times faster.
+        narrow = self.type.astype(np.min_scalar_type(len(self.type_names)))
+        order = np.argsort(narrow, kind="stable")
         cuts = np.searchsorted(self.type[order], np.arange(len(self.type_names) + 1)).tolist()
         return {name: order[cuts[code] : cuts[code + 1]] for name, code in self.type_codes.items()}
 

@@ -7,6 +7,8 @@ from pac.datasets.baskets import TICKS_PER_LINE
 from pac.study.plan import Plan, Wildcards
 from pac.study.sources import versions
 
+_FULL_WIDTH = {ord(sign): ord(sign) + 0xFEE0 for sign in "<{}"}
+
 
 class Params:
     def __init__(self, plan: Plan) -> None:
@@ -49,10 +51,8 @@ class Params:
         return re.sub(r"([^\w ]|_)", r"\\\1", text)
 
     def label(self, wildcards: Wildcards) -> str:
-        """A figure's title for the report's menu, which Snakemake puts into a script as it is."""
-        return self._plan.figure(wildcards.figure).title.replace(
-            "<", "\N{FULLWIDTH LESS-THAN SIGN}"
-        )
+        """A figure's title for the report's menu, with look-alikes for what would be code there."""
+        return self._plan.figure(wildcards.figure).title.translate(_FULL_WIDTH)
 
     def claims(self, wildcards: Wildcards) -> str:
         claims = self._plan.claims(wildcards.part)

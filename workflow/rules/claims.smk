@@ -1,8 +1,3 @@
-def verdicts(name):
-    path = f"{plan.results}{{tree}}{{part}}{name}"
-    return report(path, caption="../report/claims.rst", category="Claims")
-
-
 rule judge_claims:
     input:
         runs=plan.claim_runs,

@@ -9,3 +9,20 @@ def download_report():
 def one_of(names):
     """A wildcard's constraint. With no names, it matches nothing."""
     return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def figure_files(name, *ends, caption, category, title=None):
+    """A figure's outputs, each with its place in the report."""
+
+    def output(end):
+        path, text = f"{plan.figures}{{tree}}{name}.{end}", f"../report/{caption}.rst"
+        labels = lambda wildcards: {"figure": title(wildcards) if title else name, "format": end}
+        return report(path, caption=text, category=category, labels=labels)
+
+    return [output(end) for end in ends]
+
+
+def verdicts(name):
+    """An output about a target's claims, with its place in the report."""
+    path = f"{plan.results}{{tree}}{{part}}{name}"
+    return report(path, caption="../report/claims.rst", category="Claims")

@@ -1,17 +1,6 @@
 STYLE = HERE / "pac/plots/matplotlibrc"
 
 
-def figure_files(name, *ends, caption, category, label):
-    """A figure's outputs, each with its place in the report."""
-
-    def output(end):
-        path, text = f"{plan.figures}{{tree}}{name}.{end}", f"../report/{caption}.rst"
-        labels = {"figure": label, "format": end}
-        return report(path, caption=text, category=category, labels=labels)
-
-    return [output(end) for end in ends]
-
-
 rule plot_figure:
     input:
         runs=plan.figure_runs,
@@ -25,7 +14,7 @@ rule plot_figure:
             "csv",
             caption="figure",
             category="Results",
-            label=settings.label,
+            title=settings.label,
         ),
     log:
         f"{plan.logs}{{tree}}{{figure}}.log",
@@ -45,7 +34,7 @@ rule plot_sheet:
         code=source_files("pac.jobs.plot_sheet"),
         style=STYLE,
     output:
-        figure_files("{sheet}", "pdf", "png", caption="sheet", category="Sheets", label="{sheet}"),
+        figure_files("{sheet}", "pdf", "png", caption="sheet", category="Sheets"),
     log:
         f"{plan.logs}{{tree}}{{sheet}}.log",
     conda:
@@ -62,10 +51,7 @@ rule plot_examples:
         code=source_files("pac.jobs.plot_examples"),
         style=STYLE,
     output:
-        [
-            figure_files(name, "pdf", "png", caption=name, category="Method", label=name)
-            for name in EXAMPLES
-        ],
+        [figure_files(name, "pdf", "png", caption=name, category="Method") for name in EXAMPLES],
     log:
         f"{plan.logs}{{tree}}examples.log",
     conda:

@@ -1,0 +1,144 @@
+"""Claims, their verdicts, and the pages that show them."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pac import InputError
+from pac.study.claims import Claim, Claims
+from pac.study.pages import as_html, as_markdown, sections
+from pac.study.schema import Study
+from pac.study.summary import verdict_lines
+from pac.study.verdicts import judge
+
+T_2 = 4.302653
+"""Student's t for three seeds."""
+LEAD = {"measure": "qos", "of": {"mechanism": "a"}, "minus": {"mechanism": "b"}}
+RATIO = {"measure": "qos", "of": {"mechanism": "a"}, "over": {"mechanism": "b"}}
+
+
+def runs(*leads, base=(10, 30, 20), dataset="online-retail"):
+    """For each epsilon from 1 on, how far a leads b with each of three very different seeds."""
+    rows = [
+        {"mechanism": name, "epsilon": float(epsilon), "seed": seed, "qos": base[seed] + ahead}
+        for epsilon, by_seed in enumerate(leads, 1)
+        for seed, lead in enumerate(by_seed)
+        for name, ahead in (("a", lead), ("b", 0))
+    ]
+    about = {"keys": 9, "events": 99, "data_fingerprint": "f", "params": None, "versions": "v"}
+    return pd.DataFrame(rows).assign(dataset=dataset, window=np.nan, **about)
+
+
+def claim(*checks, says="A is ahead"):
+    return {"section": "5.4", "says": says, "study": "s", "checks": checks}
+
+
+def judged(table, *checks, **settings):
+    return judge({"1": Claim.from_dict(claim(*checks, **settings))}, {"s": table})
+
+
+@pytest.mark.parametrize(
+    ("lead", "rule", "verdict"),
+    [
+        ((1, 1.1, 1.2), {"above": 0}, "reproduced"),
+        ((1, 1.1, 1.2), {"below": 0}, "not reproduced"),
+        ((1, 1.1, 1.2), {"above": 2}, "not reproduced"),
+        ((1, 1.1, 1.2), {"above": 0, "below": 2}, "reproduced"),
+        ((1, 1.1, 1.2), {"above": 0, "below": 1.3}, "inconclusive"),
+        ((1, 1.1, 1.2), {"above": 0, "below": 0.5}, "not reproduced"),
+        ((1, 2, 6), {"above": 0}, "inconclusive"),
+        ((0, 0, 0), {"above": 0}, "not reproduced"),
+        ((0, 0, 0), {"below": 0}, "not reproduced"),
+        ((1, np.nan, np.nan), {"above": 0}, "inconclusive"),
+        ((np.nan, np.nan, np.nan), {"above": 0}, "inconclusive"),
+    ],
+)
+def test_the_interval_of_the_paired_difference_gives_the_verdict(lead, rule, verdict):
+    cases, _ = judged(runs(lead), LEAD | rule)
+    assert list(cases["verdict"]) == [verdict]
+
+
+def test_an_axis_that_is_not_named_is_averaged_within_each_seed():
+    _, checks = judged(runs((0, 1, 5), (2, 3, 7)), LEAD | {"above": 0})
+    half = T_2 * (7 / 3) ** 0.5
+    measured = checks.loc[0, ["low", "mean", "high", "seeds"]]
+    assert list(measured) == pytest.approx([3 - half, 3, 3 + half, 3], abs=1e-5)
+
+
+def test_runs_are_paired_before_they_are_averaged():
+    table = runs((1, 1, 1), (np.nan, 1, 1))
+    table["qos"] += 100 * table["epsilon"]
+    assert judged(table, LEAD | {"above": 0})[1].loc[0, ["low", "high"]].tolist() == [1, 1]
+
+
+def test_a_ratio_is_a_geometric_mean():
+    _, checks = judged(runs((0, 30, 60)), RATIO | {"above": 1})
+    factor = 2 ** (T_2 / 3**0.5)  # The ratios are 1, 2 and 4.
+    measured = checks.loc[0, ["low", "mean", "high"]]
+    assert list(measured) == pytest.approx([2 / factor, 2, 2 * factor], abs=1e-5)
+    assert checks.loc[0, "effect"] == "a over b"
+
+
+@pytest.mark.parametrize(
+    ("counts", "verdict"), [((0, 0, 0), "reproduced"), ((0, 0, 1), "not reproduced")]
+)
+def test_one_occurrence_refutes_never(counts, verdict):
+    check = {"measure": "qos", "of": {"mechanism": "a"}, "never": True}
+    assert list(judged(runs(counts, base=(0, 0, 0)), check)[0]["verdict"]) == [verdict]
+
+
+def test_the_weakest_check_decides_each_case():
+    table = runs((5, 5, 5), (1, 1, 1), (-9, 0, 9), (-1, -1, -1))
+
+    def case(name, *epsilons):
+        return LEAD | {"case": name, "of": {"mechanism": "a", "epsilon": epsilons}, "above": 0}
+
+    cases, checks = judged(table, case("x", 1, 2), case("y", 1, 3), case("z", 3, 4, 1))
+    assert len(checks) == 7
+    assert cases[["case", "verdict", "effect", "mean"]].to_numpy().tolist() == [
+        ["x", "reproduced", "a minus b; epsilon 2", 1],
+        ["y", "inconclusive", "a minus b; epsilon 3", 0],
+        ["z", "not reproduced", "a minus b; epsilon 4", -1],
+    ]
+    assert cases["reason"].iloc[2] == "no part of the interval is above 0 (1 of 3 checks)"
+    assert [line.strip() for line in verdict_lines(cases)][1:] == [
+        "reproduced: x",
+        "inconclusive: y",
+        "not reproduced: z",
+    ]
+
+
+def test_generated_baskets_give_no_verdict_and_no_number():
+    cases, checks = judged(runs((1, 1, 1), dataset="generated-baskets"), LEAD | {"above": 0})
+    assert list(cases["verdict"]) == ["not evaluated"]
+    assert checks[["mean", "low", "high"]].isna().all(axis=None)
+
+
+def test_a_users_text_stays_text_in_both_pages():
+    table, says = runs((1, 1, 1)), "<script>x</script> | [a](b) *c* _d_ snake_case"
+    page = sections(*judged(table, LEAD | {"above": 0}, says=says), {"s": table})
+    assert "&lt;script&gt;x&lt;/script&gt; | [a](b)" in as_html(page)
+    assert r"| \<script\>x\</script\> \| [a]\(b) \*c\* \_d\_ snake_case |" in as_markdown(page)
+    assert "| 1.000 [1.000, 1.000] |" in as_markdown(page)
+
+
+@pytest.mark.parametrize(
+    ("check", "message"),
+    [
+        (LEAD, "need `above` or `below`"),
+        (LEAD | RATIO | {"above": 0}, "give one of"),
+        (LEAD | {"above": 1, "below": 0}, "less than"),
+        (LEAD | {"above": 0, "minus": {"epsilon": 1}}, "has to name the epsilon"),
+        (LEAD | {"above": 0, "measure": "recall"}, "claim 1: recall needs a study with `attacks`"),
+        (LEAD | {"above": 0, "measure": "ms_per_window"}, "needs a study with `timed: true`"),
+        (LEAD | {"above": 0}, "claim 1: unknown mechanism 'b'"),
+        ({"measure": "qos", "of": {"epsilon": 3}, "never": True}, "unknown epsilon '3'"),
+        ({"measure": "qos", "of": {"epsilom": 1}, "never": True}, "did you mean 'epsilon'"),
+    ],
+)
+def test_a_mistake_in_a_claim_is_refused(check, message):
+    study = Study(datasets=["synthetic"], mechanisms=["gate-only"], grid={"epsilon": [1, 2]})
+    with pytest.raises(InputError, match=re.escape(message)):
+        Claims.from_dict({"1": claim(check)}).check_against({"s": study})
