@@ -92,11 +92,16 @@ def quick(tmp_path_factory):
     """A quick run on generated baskets that was killed part of the way, and then run again."""
     project = Project(tmp_path_factory.mktemp("quick"))
     with project.start("scale=quick") as process:
+        awaited = {"mine_patterns", "run_study"}
         for line in process.stdout:
-            if re.search(r"Finished jobid: \d+ \(Rule: run_study\)", line):
+            awaited -= set(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", line))
+            if not awaited:
                 break
         time.sleep(0.5)
         os.killpg(process.pid, signal.SIGKILL)
+    scratch = project.folder / "figures/quick/.partial-0123abcd-fig01.pdf"
+    scratch.parent.mkdir(parents=True, exist_ok=True)
+    scratch.touch()
     project.survivors = {
         p: p.stat().st_mtime_ns for p in project.folder.glob("results/**/[0-9]*.csv")
     }

@@ -26,6 +26,12 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def remove_scratch(folder: Path) -> None:
+    """Remove the scratch files that killed writers have left anywhere in a folder."""
+    for scratch in folder.rglob(f".partial-{'[0-9a-f]' * 8}-*"):
+        scratch.unlink(missing_ok=True)
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from pac.io.atomic import remove_scratch
 from pac.study.fallback import TryDownload
 from pac.study.plan import FOLDERS, Plan
 from pac.study.schema import Target
@@ -34,6 +35,8 @@ class Invocation:
             self._lock.acquire(blocking=False)
         except Timeout:
             sys.exit("Another run of the workflow is using this folder.")
+        for folder in "data", self._plan.results, self._plan.figures:
+            remove_scratch(Path(folder))
 
     def succeed(self) -> None:
         self._succeeded = True
