@@ -1,5 +1,6 @@
 """Run a job's function with the arguments of the command line."""
 
+import gc
 import sys
 from collections.abc import Callable
 
@@ -9,6 +10,9 @@ from pac.model.errors import InputError
 
 
 def launch(job: Callable[..., None]) -> None:
+    # A job makes millions of small tuples and hardly a cycle, so look for cycles less often.
+    gc.freeze()
+    gc.set_threshold(100_000)
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.command()(job)
     try:

@@ -13,6 +13,15 @@ SOLVERS = ("highs", "glpk")
 MAX_NODES = 2_000
 """HiGHS stops its search here. GLPK can limit only its time, which would not be repeatable."""
 
+# With this few variables, HiGHS's heuristics and restarts take longer than the proof.
+_SMALL = 100
+_FOR_SMALL = {
+    "mip_allow_restart": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+}
+
 Row = tuple[tuple[tuple[int, int], ...], int]
 """Variables with their factors, and the value that their sum has to reach."""
 
@@ -38,11 +47,12 @@ _solved: ContextVar[dict[tuple[str, Problem], Solution]] = ContextVar("solved")
 
 def make_solver(name: str) -> Solver:
     """A solver that proves optimality and gives the same answer on every run."""
-    backend = _backend(name)
+    for_small, for_large = _backend(name, **_FOR_SMALL), _backend(name)
 
     def solve(problem: Problem) -> Solution:
         solved = _solved.get({})
         if (name, problem) not in solved:
+            backend = for_small if len(problem.costs) <= _SMALL else for_large
             solved[name, problem] = _solve(problem, backend)
         return solved[name, problem]
 
@@ -59,7 +69,7 @@ def remembering() -> Iterator[None]:
         _solved.reset(token)
 
 
-def _backend(name: str) -> Any:
+def _backend(name: str, **highs_options: bool) -> Any:
     if name not in SOLVERS:
         raise unknown("solver", str(name), SOLVERS)
     if name == "glpk":
@@ -72,8 +82,8 @@ def _backend(name: str) -> Any:
         threads=1,
         gapRel=0,
         mip_max_nodes=MAX_NODES,
-        # On programs this small, the heuristic takes longer than the proof.
         mip_heuristic_run_feasibility_jump=False,
+        **highs_options,
     )
 
 

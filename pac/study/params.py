@@ -7,8 +7,6 @@ from pac.datasets.baskets import TICKS_PER_LINE
 from pac.study.plan import Plan, Wildcards
 from pac.study.sources import versions
 
-_FULL_WIDTH = {ord(sign): ord(sign) + 0xFEE0 for sign in "<{}"}
-
 
 class Params:
     def __init__(self, plan: Plan) -> None:
@@ -51,8 +49,8 @@ class Params:
         return re.sub(r"([^\w ]|_)", r"\\\1", text)
 
     def label(self, wildcards: Wildcards) -> str:
-        """A figure's title for the report's menu, with look-alikes for what would be code there."""
-        return self._plan.figure(wildcards.figure).title.translate(_FULL_WIDTH)
+        """A figure's line in the report's menu, which has no room for its title."""
+        return f"{wildcards.figure}: {', '.join(self._plan.figure(wildcards.figure).y)}"
 
     def claims(self, wildcards: Wildcards) -> str:
         claims = self._plan.claims(wildcards.part)

@@ -11,12 +11,12 @@ def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
-def figure_files(name, *ends, caption, category, title=None):
+def figure_files(name, *ends, caption, category, label=None):
     """A figure's outputs, each with its place in the report."""
 
     def output(end):
         path, text = f"{plan.figures}{{tree}}{name}.{end}", f"../report/{caption}.rst"
-        labels = lambda wildcards: {"figure": title(wildcards) if title else name, "format": end}
+        labels = lambda wildcards: {"figure": label(wildcards) if label else name, "format": end}
         return report(path, caption=text, category=category, labels=labels)
 
     return [output(end) for end in ends]

@@ -13,8 +13,8 @@ rule plot_figure:
             "png",
             "csv",
             caption="figure",
-            category="Results",
-            title=settings.label,
+            category="Figures",
+            label=settings.label,
         ),
     log:
         f"{plan.logs}{{tree}}{{figure}}.log",
