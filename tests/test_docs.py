@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from pac import Policy
+from pac.study.pages import interval_text
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -67,3 +68,23 @@ def results_table():
 
 def test_the_results_page_quotes_the_reference_numbers():
     assert "".join(results_table()) in (ROOT / "docs/results.md").read_text()
+
+
+def verdicts(name):
+    return pd.read_csv(ROOT / "results/reference" / name, dtype={"claim": str})
+
+
+def test_the_results_page_gives_the_reference_verdicts():
+    page = (ROOT / "docs/results.md").read_text()
+    for claim, cases in verdicts("claims.csv").groupby("claim"):
+        (cell,) = re.findall(rf"^\| {claim}\. [^|]*\|([^|]*)", page, re.MULTILINE)
+        assert set(re.findall("(?:not )?reproduced|inconclusive", cell)) == set(cases["verdict"])
+
+
+def test_the_results_page_gives_both_solvers():
+    page, highs = (ROOT / "docs/results.md").read_text(), verdicts("checks.csv")
+    pairs = highs[highs["claim"].isin(["2", "4"])], verdicts("glpk/checks.csv")
+    for rows in zip(*(table.itertuples() for table in pairs), strict=True):
+        spans = " | ".join(interval_text(row.mean, row.low, row.high) for row in rows)
+        assert f"| {rows[0].claim} | `{rows[0].measure}` | {spans} |" in page
+        assert rows[0].verdict == rows[1].verdict
