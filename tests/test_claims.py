@@ -8,7 +8,7 @@ import pytest
 
 from pac import InputError
 from pac.study.claims import Claim, Claims
-from pac.study.pages import as_html, as_markdown, sections
+from pac.study.pages import as_html, as_markdown, for_spreadsheets, sections
 from pac.study.schema import Study
 from pac.study.summary import verdict_lines
 from pac.study.verdicts import judge
@@ -114,6 +114,18 @@ def test_generated_baskets_give_no_verdict_and_no_number():
     cases, checks = judged(runs((1, 1, 1), dataset="generated-baskets"), LEAD | {"above": 0})
     assert list(cases["verdict"]) == ["not evaluated"]
     assert checks[["mean", "low", "high"]].isna().all(axis=None)
+
+
+def test_the_synthetic_part_of_a_study_is_judged_beside_generated_baskets():
+    table = pd.concat(runs((1, 1, 1), dataset=name) for name in ("generated-baskets", "synthetic"))
+    of = {"mechanism": "a", "dataset": ["online-retail", "synthetic"]}
+    _, checks = judged(table, LEAD | {"of": of, "above": 0})
+    assert list(checks["verdict"]) == ["not evaluated", "reproduced"]
+
+
+def test_a_users_text_is_no_formula():
+    cases, _ = judged(runs((-1, -1, -1)), LEAD | {"above": 0}, says="=1+1")
+    assert for_spreadsheets(cases).loc[0, ["says", "mean"]].tolist() == ["'=1+1", -1]
 
 
 def test_a_users_text_stays_text_in_both_pages():

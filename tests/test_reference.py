@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from pac import InputError
 from pac.study.plan import EXAMPLES, FOLDERS, Plan
 from pac.study.reference import DIFFERENT, EQUAL, NEW, WITHIN, compare
 from pac.study.summary import comparison_lines
@@ -49,6 +50,20 @@ def test_each_number_is_compared_but_timings(tmp_path, row, standing):
 )
 def test_the_worst_standing_is_the_result(standings, words):
     assert words in " ".join(" ".join(comparison_lines({"fig.csv": standings}, [])).split())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER + '20,qos,,"1,500",0,1,5', "line 2: mean '1,500' is not a number"),
+        (HEADER.replace(",", ";"), "has no commas"),
+        ("epsilon,mean,low,high", "the column measure is missing"),
+    ],
+)
+def test_a_damaged_reference_is_refused(tmp_path, text, message):
+    (tmp_path / "theirs.csv").write_text(text)
+    with pytest.raises(InputError, match=f"theirs.csv.*{message}"):
+        compare(ROOT / "figures/reference/fig10a.csv", tmp_path / "theirs.csv")
 
 
 def test_the_reference_has_every_figure_and_every_claim():

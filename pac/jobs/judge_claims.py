@@ -10,7 +10,7 @@ from pac.io.atomic import write_text
 from pac.io.table import write
 from pac.jobs.launch import launch
 from pac.study.claims import Claim
-from pac.study.pages import as_html, as_markdown, sections
+from pac.study.pages import as_html, as_markdown, for_spreadsheets, sections
 from pac.study.statistics import read_runs
 from pac.study.verdicts import judge
 
@@ -26,8 +26,8 @@ def main(
     claims = {name: Claim.from_dict(claim) for name, claim in json.loads(settings).items()}
     runs = {path.parent.name: read_runs(path) for path in tables or ()}
     cases, checks = judge(claims, runs)
-    write(cases, cases_csv)
-    write(checks, checks_csv)
+    write(for_spreadsheets(cases), cases_csv)
+    write(for_spreadsheets(checks), checks_csv)
     page = sections(cases, checks, runs)
     write_text(markdown, as_markdown(page))
     write_text(html, as_html(page))

@@ -1,4 +1,4 @@
-"""The verdicts as a page to read, in Markdown and in HTML."""
+"""The verdicts as people read them: in Markdown, in HTML and in a spreadsheet."""
 
 import html
 import re
@@ -57,6 +57,11 @@ def as_html(page: list[Section]) -> str:
         for title, text, table in page
     ]
     return f'<meta charset="utf-8">\n{_STYLE}\n<div class="claims">\n{"".join(parts)}</div>\n'
+
+
+def for_spreadsheets(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with an apostrophe before any text that would be run as a formula."""
+    return table.replace(r"^(?=\s*[=+@-])", "'", regex=True)
 
 
 def _readable(rows: pd.DataFrame) -> pd.DataFrame:

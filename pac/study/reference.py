@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
+from pac.io.table import read, refuse_rows, table_error
 from pac.study.schema import Timing, spelling
 
 EQUAL, WITHIN, DIFFERENT, NEW = "equal", "within its intervals", "different", "not in it"
@@ -28,9 +29,15 @@ def compare(table: Path, reference: Path) -> list[str]:
 
 def _read(path: Path) -> pd.DataFrame:
     """The numbers, indexed by the columns before `mean`, which say what they are."""
-    table = pd.read_csv(path, dtype=str, keep_default_na=False)
+    table = read(path)
+    if missing := {"measure", "mean", "low", "high"}.difference(table.columns):
+        raise table_error(table, f"the column {min(missing)} is missing")
     table = table[~table["measure"].isin(get_args(Timing))]
     what = table.loc[:, :"mean"].drop(columns="mean").map(spelling)
-    numbers = table[table.columns.intersection(_NUMBERS)].replace("", "nan").astype(float)
+    cells = table[table.columns.intersection(_NUMBERS)]
+    numbers = cells.apply(pd.to_numeric, errors="coerce").astype(float)
+    for name in cells.columns:
+        unread = numbers[name].isna() & (cells[name] != "")
+        refuse_rows(table, unread.to_numpy(), [name], "is not a number")
     numbers = numbers.set_axis(pd.MultiIndex.from_frame(what))
     return numbers[~numbers.index.duplicated()]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from pac.datasets.baskets import GENERATED
+from pac.datasets.baskets import GENERATED, REAL
 from pac.study.claims import Check, Claim
 from pac.study.schema import Point, spelling
 from pac.study.statistics import mean_interval, rounded, select
@@ -54,7 +54,8 @@ def _checked(check: Check, runs: pd.DataFrame) -> Iterator[dict[str, object]]:
                 "effect": _effect_name(check, selection),
                 "rule": _rule_name(check),
             }
-            if (runs["dataset"] == GENERATED).any():
+            datasets = {each.get("dataset", REAL) for each in (selection, selection | check.base)}
+            if REAL in datasets and (runs["dataset"] == GENERATED).any():
                 reason = "the claim is about Online Retail, and this run used generated baskets"
                 yield row | {"seeds": 0, "verdict": NOT_EVALUATED, "reason": reason}
             else:
