@@ -3,12 +3,13 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 # More arguments for snakemake, as in: make figures ARGS="--config scale=quick"
 ARGS ?=
+REPORT = --report results/report.html --report-after-run
 VERDICTS = claims.csv checks.csv claims.md
 
 .PHONY: figures test install lock reference
 
 figures: install
-	$(BIN)/snakemake --cores all --report results/report.html --report-after-run $(ARGS)
+	$(BIN)/snakemake --cores all $(if $(filter -n --dry-run,$(ARGS)),,$(REPORT)) $(ARGS)
 
 test: install
 	$(BIN)/ruff check

@@ -188,6 +188,27 @@ def test_a_study_attacks_the_release_and_the_untouched_stream():
     assert indicator.recall_untouched == control.recall
 
 
+@pac.attack(threshold=0.5)
+def one_tick(knowledge):
+    def suspect(release, windows, pattern):
+        rows = release.rows_of(pattern.types)
+        bounds = zip(*np.searchsorted(rows, windows.rows(release)), strict=True)
+        return np.array([1 in np.diff(release.time[rows[a:b]]) for a, b in bounds])
+
+    return suspect
+
+
+@pytest.mark.parametrize("method", ["reorder-ilp", "reorder-graph"])
+def test_an_attacker_who_knows_the_mechanism_does_far_better_than_the_papers(method):
+    events = synthetic.generate_events(events=6000, types=20, mu=1000, sigma=250, seed=0)
+    data = Dataset(events, synthetic.generate_patterns(patterns=50, types=20, seed=0), 1)
+    point = Point(private=10, public=40, window=1000, epsilon=500, unresolved="reveal")
+    names = ["reorder-indicator", "test_attack:one_tick"]
+    papers, informed = run_grid(data, method, 0, [point], attacks=names)
+    assert informed["recall"] > 0.9 > papers["recall"]
+    assert informed["precision"] > 2 * papers["precision"]
+
+
 @pytest.mark.parametrize("scores", [[0.5], [0.5, np.nan], 0.5])
 def test_an_attack_has_to_score_each_window(scores):
     events, policy = stream("A B"), TickPolicy(private=(seq("AB"),), window=Window("time", 10, 10))

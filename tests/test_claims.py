@@ -62,6 +62,7 @@ def test_the_interval_of_the_paired_difference_gives_the_verdict(lead, rule, ver
 
 def test_an_axis_that_is_not_named_is_averaged_within_each_seed():
     _, checks = judged(runs((0, 1, 5), (2, 3, 7)), LEAD | {"above": 0})
+    assert checks.loc[0, "effect"] == "a minus b; mean over epsilon"
     half = T_2 * (7 / 3) ** 0.5
     measured = checks.loc[0, ["low", "mean", "high", "seeds"]]
     assert list(measured) == pytest.approx([3 - half, 3, 3 + half, 3], abs=1e-5)
@@ -82,7 +83,8 @@ def test_a_ratio_is_a_geometric_mean():
 
 
 @pytest.mark.parametrize(
-    ("counts", "verdict"), [((0, 0, 0), "reproduced"), ((0, 0, 1), "not reproduced")]
+    ("counts", "verdict"),
+    [((0, 0, 0), "reproduced"), ((0, 0, 1), "not reproduced"), ((-1, 0, 1), "not reproduced")],
 )
 def test_one_occurrence_refutes_never(counts, verdict):
     check = {"measure": "qos", "of": {"mechanism": "a"}, "never": True}
@@ -121,6 +123,14 @@ def test_the_synthetic_part_of_a_study_is_judged_beside_generated_baskets():
     of = {"mechanism": "a", "dataset": ["online-retail", "synthetic"]}
     _, checks = judged(table, LEAD | {"of": of, "above": 0})
     assert list(checks["verdict"]) == ["not evaluated", "reproduced"]
+    assert list(checks["dataset"]) == ["generated-baskets", "synthetic"]
+
+
+@pytest.mark.parametrize("lead", [-10, -15])
+def test_a_ratio_with_a_value_up_to_zero_is_not_quietly_left_out(lead):
+    cases, _ = judged(runs((10, 30, 20), (lead, 30, 20)), RATIO | {"above": 1})
+    assert cases.loc[0, ["verdict", "seeds"]].tolist() == ["inconclusive", 0]
+    assert "needs values above 0" in cases.loc[0, "reason"]
 
 
 def test_a_users_text_is_no_formula():

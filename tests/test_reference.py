@@ -7,7 +7,7 @@ import yaml
 
 from pac import InputError
 from pac.study.plan import EXAMPLES, FOLDERS, Plan
-from pac.study.reference import DIFFERENT, EQUAL, NEW, WITHIN, compare
+from pac.study.reference import DIFFERENT, EQUAL, MISSING, NEW, WITHIN, compare
 from pac.study.summary import comparison_lines
 
 ROOT = Path(__file__).parents[1]
@@ -35,14 +35,15 @@ def test_each_number_is_compared_but_timings(tmp_path, row, standing):
     theirs.write_text(
         f"{HEADER}20,recall,,,,,0\n20,qos,,0.5,0.4,0.6,5\n20,ms_per_window,,1,0,2,5\n"
     )
-    assert compare(ours, theirs) == standing
+    assert compare(ours, theirs) == standing + [MISSING] * (1 if {*standing} - {NEW} else 2)
 
 
 @pytest.mark.parametrize(
     ("standings", "words"),
     [
         ([EQUAL, EQUAL], "they equal the reference (2 equal)."),
-        ([EQUAL, NEW], "they equal the reference where it has them"),
+        ([EQUAL, NEW], "they equal the reference where both have them"),
+        ([EQUAL, MISSING], "they equal the reference where both have them"),
         ([EQUAL, WITHIN], "they lie within the reference's intervals"),
         ([EQUAL, WITHIN, DIFFERENT], "They differ in fig.csv."),
         ([NEW], "they have no reference"),

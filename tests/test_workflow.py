@@ -242,6 +242,14 @@ def test_an_attack_edit_runs_its_study_again_and_a_claim_edit_no_study(quick):
         assert quick.planned()[0] == {"judge_claims": 1, "summarise_run": 1, "all": 1}
 
 
+@pytest.mark.parametrize("name", ["nowhere:attack", "json.py:attack"])
+def test_a_mistyped_module_is_refused_though_old_results_are_there(quick, name):
+    with quick.edited("workflow/studies/attack.yaml", "reorder-indicator", f"'{name}'"):
+        output = quick.run("scale=quick", fails=True)
+    assert f"cannot load the attack '{name}': there is no module" in output
+    assert "Traceback" not in output
+
+
 def test_a_config_typo_is_refused(quick):
     assert "did you mean 'scale'?" in quick.run(
         "scael=quick", "download={enabled: false}", fails=True

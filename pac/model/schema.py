@@ -66,7 +66,10 @@ class Schema(pydantic.BaseModel):
         try:
             return cls.model_validate(settings)
         except pydantic.ValidationError as error:
-            faults = "; ".join(_describe(fault) for fault in error.errors())
+            # A list whose only item is faulty is also reported as too short.
+            found = error.errors()
+            found = [fault for fault in found if fault["type"] != "too_short"] or found
+            faults = "; ".join(map(_describe, found))
             raise InputError(f"{source or cls.__name__.lower()}: {faults}") from None
 
     @classmethod

@@ -6,7 +6,8 @@ from typing import Any, get_args
 
 from pac import registry
 from pac.datasets.baskets import GENERATED, REAL
-from pac.model.errors import InputError
+from pac.model.errors import InputError, located
+from pac.registry import Registry
 from pac.study.claims import Claim, Claims
 from pac.study.config import Config
 from pac.study.fallback import Fallback
@@ -38,6 +39,16 @@ class Plan:
         self._claims.check_against(self.studies)
         if self.config.size.grid_ends_only:
             self.studies = {name: self._shrunk(name) for name in self.studies}
+        # Snakemake keeps old outputs if an input function fails, so what can fail is done here.
+        self._code = {
+            (plugins.kind, name): _plugin_code(plugins, name)
+            for study in self.studies.values()
+            for plugins, names in (
+                (registry.mechanisms, study.mechanisms),
+                (registry.attacks, study.attacks),
+            )
+            for name in names
+        }
         drawn = [(f, name) for name, study in self.studies.items() for f in study.figures]
         self.study_of = dict(sorted(drawn))
         self.sheets: dict[str, list[str]] = {}
@@ -123,8 +134,7 @@ class Plan:
         return [f"{self.results}code/{name}.txt" for name in lists]
 
     def plugin_code(self, wildcards: Wildcards) -> list[str]:
-        plugins = registry.attacks if wildcards.kind == "attack" else registry.mechanisms
-        return source_files("pac.jobs.run_study", plugins.locate(wildcards.plugin).module)
+        return self._code[wildcards.kind, wildcards.plugin]
 
     def figure_runs(self, wildcards: Wildcards) -> list[str]:
         return self._runs(wildcards.tree, [self.study_of[wildcards.figure]])
@@ -140,3 +150,8 @@ class Plan:
 
     def _runs(self, tree: str, studies: Iterable[str]) -> list[str]:
         return [f"{self.results}{tree}{study}/runs.csv" for study in studies]
+
+
+def _plugin_code(plugins: Registry[Any], name: str) -> list[str]:
+    with located(f"cannot load the {plugins.kind} {name!r}"):
+        return source_files("pac.jobs.run_study", plugins.locate(name).module)

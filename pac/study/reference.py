@@ -10,21 +10,21 @@ from pac.io.table import read, refuse_rows, table_error
 from pac.study.schema import Timing, spelling
 
 EQUAL, WITHIN, DIFFERENT, NEW = "equal", "within its intervals", "different", "not in it"
+MISSING = "only in it"
 _NUMBERS = ["mean", "low", "high", "seeds", "exposed", "withheld"]
 
 
 def compare(table: Path, reference: Path) -> list[str]:
     """How each row of a table of means stands to the reference. Timings never repeat: they go."""
     ours = _read(table)
-    if not reference.exists():
-        return [NEW] * len(ours)
-    theirs = _read(reference)
+    theirs = _read(reference) if reference.exists() else ours.iloc[:0]
     if ours.index.names != theirs.index.names:
-        return [NEW] * len(ours)
+        return [NEW] * len(ours) + [MISSING] * len(theirs)
+    missing = [MISSING] * int((~theirs.index.isin(ours.index)).sum())
     known, theirs = ours.index.isin(theirs.index), theirs.reindex(ours.index, columns=ours.columns)
     equal = ((ours == theirs) | (ours.isna() & theirs.isna())).all(axis="columns")
     within = ours["mean"].between(theirs["low"], theirs["high"])
-    return list(np.select([~known, equal, within], [NEW, EQUAL, WITHIN], DIFFERENT).tolist())
+    return [*np.select([~known, equal, within], [NEW, EQUAL, WITHIN], DIFFERENT).tolist(), *missing]
 
 
 def _read(path: Path) -> pd.DataFrame:
@@ -35,7 +35,7 @@ def _read(path: Path) -> pd.DataFrame:
     table = table[~table["measure"].isin(get_args(Timing))]
     what = table.loc[:, :"mean"].drop(columns="mean").map(spelling)
     cells = table[table.columns.intersection(_NUMBERS)]
-    numbers = cells.apply(pd.to_numeric, errors="coerce").astype(float)
+    numbers: pd.DataFrame = cells.apply(pd.to_numeric, errors="coerce").astype(float)
     for name in cells.columns:
         unread = numbers[name].isna() & (cells[name] != "")
         refuse_rows(table, unread.to_numpy(), [name], "is not a number")

@@ -7,6 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import grimp
+from grimp.exceptions import SourceSyntaxError
+
+from pac.model.errors import InputError
 
 # The packages whose behaviour reaches a result.
 _PACKAGES = ("cep-pac", "highspy", "networkx", "numpy", "pandas", "pulp")
@@ -17,6 +20,8 @@ def source_files(*modules: str) -> list[str]:
     reached = set(modules)
     for module in modules:
         top = module.partition(".")[0]
+        if not _file(module).is_file():
+            raise InputError(f"there is no module {module!r}")
         if _file(top).name == "__init__.py":
             reached |= _graph(*sorted({"pac", top})).find_upstream_modules(module)
     return sorted(os.path.relpath(_file(module)) for module in reached)
@@ -29,7 +34,10 @@ def versions() -> dict[str, str]:
 
 @cache
 def _graph(*packages: str) -> grimp.ImportGraph:
-    return grimp.build_graph(*packages, cache_dir=None)
+    try:
+        return grimp.build_graph(*packages, cache_dir=None)
+    except SourceSyntaxError as error:
+        raise InputError(str(error)) from None
 
 
 def _file(module: str) -> Path:
@@ -37,7 +45,7 @@ def _file(module: str) -> Path:
     top, *parts = module.split(".")
     spec = find_spec(top)
     if spec is None or spec.origin is None:
-        raise ModuleNotFoundError(f"no module named {top!r}")
+        raise InputError(f"there is no module {module!r}")
     if not parts:
         return Path(spec.origin)
     path = Path(spec.origin).parent.joinpath(*parts)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from pac.study.reference import DIFFERENT, EQUAL, NEW, WITHIN
+from pac.study.reference import DIFFERENT, EQUAL, MISSING, NEW, WITHIN
 
 WIDTH = 100
 
@@ -31,10 +31,14 @@ def comparison_lines(standings: Mapping[str, list[str]], unlike: list[str]) -> I
     elif counts[WITHIN]:
         result = "lie within the reference's intervals"
     elif counts[EQUAL]:
-        result = "equal the reference" + " where it has them" * bool(counts[NEW])
+        result = "equal the reference" + " where both have them" * bool(
+            counts[NEW] + counts[MISSING]
+        )
     else:
         result = "have no reference"
-    shares = ", ".join(f"{counts[s]} {s}" for s in (EQUAL, WITHIN, DIFFERENT, NEW) if counts[s])
+    shares = ", ".join(
+        f"{counts[s]} {s}" for s in (EQUAL, WITHIN, DIFFERENT, NEW, MISSING) if counts[s]
+    )
     yield _wrapped(
         "Numbers: ", f"timings aside, they {result}" + f" ({shares})" * bool(shares) + "."
     )

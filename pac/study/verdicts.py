@@ -1,6 +1,8 @@
 """Judge claims by the runs of their studies."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,9 @@ from pac.study.statistics import mean_interval, rounded, select
 REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"
 INCONCLUSIVE, NOT_EVALUATED = "inconclusive", "not evaluated"
 _WORST_FIRST = NOT_EVALUATED, NOT_REPRODUCED, INCONCLUSIVE, REPRODUCED
+_AXES = "dataset", "mechanism", "attack", *Point.model_fields
+
+Row = dict[str, object]
 
 COLUMNS = [
     *("claim", "section", "says", "case", "dataset", "measure", "effect"),
@@ -35,7 +40,7 @@ def judge(
     return rounded(pd.DataFrame(cases, columns=COLUMNS)), rounded(checks[COLUMNS])
 
 
-def _case(checks: pd.DataFrame) -> dict[str, object]:
+def _case(checks: pd.DataFrame) -> Row:
     ranked = checks.assign(rank=checks["verdict"].map(_WORST_FIRST.index))
     row = {str(k): v for k, v in ranked.sort_values(["rank", "margin"]).iloc[0].items()}
     if len(checks) > 1 and row["verdict"] != NOT_EVALUATED:
@@ -44,49 +49,55 @@ def _case(checks: pd.DataFrame) -> dict[str, object]:
     return row
 
 
-def _checked(check: Check, runs: pd.DataFrame) -> Iterator[dict[str, object]]:
-    for measure in check.measure:
-        for selection in check.selections():
-            row: dict[str, object] = {
-                "case": check.case,
-                "dataset": " ".join(runs["dataset"].unique()),
-                "measure": measure,
-                "effect": _effect_name(check, selection),
-                "rule": _rule_name(check),
-            }
-            datasets = {each.get("dataset", REAL) for each in (selection, selection | check.base)}
-            if REAL in datasets and (runs["dataset"] == GENERATED).any():
-                reason = "the claim is about Online Retail, and this run used generated baskets"
-                yield row | {"seeds": 0, "verdict": NOT_EVALUATED, "reason": reason}
-            else:
-                effect = _effect(check, measure, selection, runs)
-                yield row | effect | _verdict(check, **effect)
+def _checked(check: Check, runs: pd.DataFrame) -> Iterator[Row]:
+    # Generated baskets stand where a claim names Online Retail.
+    named = runs.assign(source=runs["dataset"], dataset=runs["dataset"].replace(GENERATED, REAL))
+    for measure, selection in product(check.measure, check.selections()):
+        sides = [select(named, selection), select(named, selection | check.base)]
+        free = [axis for axis in _AXES if axis in runs and axis not in selection]
+        sources = pd.concat(sides)["source"].unique()
+        pooled = [axis for axis in free if sides[0][axis].nunique() > 1]
+        row: Row = {
+            "case": check.case,
+            "dataset": " ".join(sources),
+            "measure": measure,
+            "effect": _effect_name(check, selection, pooled),
+            "rule": _rule_name(check),
+        }
+        ours, base = (side.groupby(["seed", *free], dropna=False)[measure].mean() for side in sides)
+        if GENERATED in sources:
+            reason = "the claim is about Online Retail, and this run used generated baskets"
+            yield row | {"seeds": 0, "verdict": NOT_EVALUATED, "reason": reason}
+        elif check.over and ((ours <= 0).any() or (base <= 0).any()):
+            reason = "a ratio needs values above 0, and some are not; use `minus`"
+            yield row | {"seeds": 0, "verdict": INCONCLUSIVE, "reason": reason}
+        elif check.over:
+            yield row | _verdict(check, _interval(ours / base, geometric=True))
+        elif check.minus:
+            yield row | _verdict(check, _interval(ours - base))
+        else:
+            yield row | _verdict(check, _interval(ours.abs()))
 
 
-def _effect(
-    check: Check, measure: str, selection: dict[str, str], runs: pd.DataFrame
-) -> dict[str, float]:
-    """The mean over seeds of a paired difference or, through logarithms, of a ratio."""
-    axes = "seed", "dataset", "mechanism", "attack", *Point.model_fields
-    other_axes = [axis for axis in axes if axis in runs and axis not in selection]
-
-    def values(chosen: dict[str, str]) -> "pd.Series[float]":
-        found = select(runs, chosen).groupby(other_axes, dropna=False)[measure].mean()
-        return found.apply(np.log) if check.over else found
-
-    paired = values(selection) - values(selection | check.base) if check.base else values(selection)
-    # Runs with one seed share their patterns, so each seed counts once.
-    by_seed = paired.groupby("seed").mean().to_frame("effect").assign(group=0)
-    interval = mean_interval(by_seed, "effect", ["group"]).iloc[0]
-    ends = interval[["mean", "low", "high"]].astype(float)
-    effect = (ends.apply(np.exp) if check.over else ends).to_dict()
-    return {str(name): value for name, value in effect.items()} | {"seeds": int(interval["seeds"])}
+class _Interval(NamedTuple):
+    mean: float
+    low: float
+    high: float
+    seeds: int
 
 
-def _verdict(
-    check: Check, *, mean: float, low: float, high: float, seeds: float
-) -> dict[str, object]:
+def _interval(effects: "pd.Series[float]", *, geometric: bool = False) -> _Interval:
+    """Runs with one seed share their patterns, so each seed counts once."""
+    by_seed = (effects.apply(np.log) if geometric else effects).groupby("seed").mean()
+    found = mean_interval(by_seed.to_frame("effect").assign(group=0), "effect", ["group"]).iloc[0]
+    ends = found[["mean", "low", "high"]].to_numpy(dtype=float)
+    mean, low, high = np.exp(ends) if geometric else ends
+    return _Interval(mean, low, high, int(found["seeds"]))
+
+
+def _verdict(check: Check, interval: _Interval) -> Row:
     """`margin` is how far the interval stays inside what the rule asks for."""
+    mean, low, high, seeds = interval
     above = -np.inf if check.above is None else check.above
     below = np.inf if check.below is None else check.below
     if check.never and mean > 0:
@@ -102,27 +113,25 @@ def _verdict(
     elif low >= below:
         verdict, reason = NOT_REPRODUCED, f"no part of the interval is below {below:g}"
     else:
-        verdict, reason = (
-            INCONCLUSIVE,
-            f"the interval includes {above if low <= above else below:g}",
-        )
+        crossed = above if low <= above else below
+        verdict, reason = INCONCLUSIVE, f"the interval includes {crossed:g}"
     margin = -mean if check.never else min(low - above, below - high)
-    return {"verdict": verdict, "reason": reason, "margin": margin}
+    return {**interval._asdict(), "verdict": verdict, "reason": reason, "margin": margin}
 
 
-def _effect_name(check: Check, selection: dict[str, str]) -> str:
+def _effect_name(check: Check, selection: dict[str, str], pooled: list[str]) -> str:
     def name(values: dict[str, str]) -> str:
-        words = (
-            v if axis == "mechanism" else f"{axis} {spelling(v)}" for axis, v in values.items()
+        return ", ".join(
+            f"{axis} {spelling(v)}".removeprefix("mechanism ") for axis, v in values.items()
         )
-        return ", ".join(words)
 
-    if not check.base:
-        return name(selection)
-    shared = name({axis: v for axis, v in selection.items() if axis not in check.base})
     compared = name({axis: selection[axis] for axis in check.base})
-    contrast = f"{compared} {'over' if check.over else 'minus'} {name(check.base)}"
-    return f"{contrast}; {shared}" if shared else contrast
+    parts = [
+        f"{compared} {'over' if check.over else 'minus'} {name(check.base)}" * bool(check.base),
+        name({axis: value for axis, value in selection.items() if axis not in check.base}),
+        f"mean over {' and '.join(pooled)}" * bool(pooled),
+    ]
+    return "; ".join(filter(None, parts))
 
 
 def _rule_name(check: Check) -> str:
