@@ -3,6 +3,6 @@
 from pac import Decide, Edit, Stream, TickPolicy, mechanism
 
 
-@mechanism(shifts=False)
+@mechanism(shifts=False, policy_types_only=True)
 def build(policy: TickPolicy, history: Stream) -> Decide:
     return lambda step: Edit(status="gave-up")

@@ -10,7 +10,13 @@ from .cuts import planned_cuts, tuned_cuts
 from .type_plan import CITATION, plan_types
 
 
-@mechanism(citation=CITATION, shifts=False, trigger="event", private_types_only=True)
+@mechanism(
+    citation=CITATION,
+    shifts=False,
+    trigger="event",
+    private_types_only=True,
+    policy_types_only=True,
+)
 def build(
     policy: TickPolicy, history: Stream, *, solver: str = "highs", tune: bool = True
 ) -> Decide:

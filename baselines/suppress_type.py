@@ -5,7 +5,13 @@ from pac import Decide, Edit, Step, Stream, TickPolicy, mechanism
 from .type_plan import CITATION, plan_types
 
 
-@mechanism(citation=CITATION, shifts=False, trigger="window", private_types_only=True)
+@mechanism(
+    citation=CITATION,
+    shifts=False,
+    trigger="window",
+    private_types_only=True,
+    policy_types_only=True,
+)
 def build(policy: TickPolicy, history: Stream, *, solver: str = "highs") -> Decide:
     dropped = plan_types(policy, history, solver).dropped
 

@@ -5,7 +5,7 @@ from pac.mechanisms.program import Program
 from pac.mechanisms.solver import Solver, make_solver
 
 
-@mechanism(shifts=False)
+@mechanism(shifts=False, policy_types_only=True)
 def build(policy: TickPolicy, history: Stream, *, solver: str = "highs") -> Decide:
     backend = make_solver(solver)
 

@@ -8,7 +8,7 @@ import pytest
 from cases import MECHANISMS, run, seq, setup_for, spelt, stream
 
 import pac
-from pac import Edit, EditError, InputError, TickPolicy
+from pac import Edit, EditError, InputError, Stream, TickPolicy
 from pac.driver.bulk import drive
 from pac.driver.changes import Changes
 from pac.driver.incremental import Driver
@@ -89,6 +89,21 @@ def test_skipping_clean_windows_changes_nothing(method):
         setup = setup_for(method, events, policy, delay=delay)
         rows = [row for _, row in pushed(events, setup)[0]]
         assert comparable(rows) == comparable(oracle.rows(drive(events, setup).release)), seed
+
+
+@pytest.mark.parametrize("name", MECHANISMS)
+def test_leaving_out_the_types_of_no_pattern_changes_nothing(name):
+    for seed in range(60):
+        case, draw = random_case(seed, events=16), random.Random(seed)
+        rows = [row[1:] for row in oracle.rows(case.stream)]
+        rows += [(key, "other", time + draw.randint(-2, 2)) for key, _, time in rows]
+        events = Stream.from_columns(*zip(*draw.sample(rows, len(rows)), strict=True))
+        setup = setup_for(name, events, case.policy, delay=case.delay)
+        assert setup.mechanism.policy_types_only
+        shown_all = replace(setup, mechanism=replace(setup.mechanism, policy_types_only=False))
+        ours, theirs = drive(events, setup), drive(events, shown_all)
+        assert oracle.rows(ours.release) == oracle.rows(theirs.release), seed
+        assert ours.ledger == theirs.ledger, seed
 
 
 @pytest.mark.parametrize("name", ["reorder-ilp", "reorder-graph"])

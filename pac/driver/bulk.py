@@ -24,15 +24,18 @@ class Outcome:
 
 def drive(stream: Stream, setup: Setup) -> Outcome:
     """Release the same events, at the same times, as pushing each through a `Driver` would."""
-    ledger, conflicts = Ledger(), _conflicts(stream, setup)
-    untouched, unmoved, changed = np.ones(len(stream), dtype=bool), [], []
-    cuts = np.searchsorted(conflicts, stream.key_bounds)
+    ledger, seen = Ledger(), _needed_events(stream, setup)
+    conflicts = _conflicts(seen, setup)
+    cuts = np.searchsorted(conflicts, seen.key_bounds)
+    driven, unmoved, changed = np.zeros(len(seen), dtype=bool), [], []
     for key in np.flatnonzero(np.diff(cuts)).tolist():
         rows = conflicts[cuts[key] : cuts[key + 1]]
-        for start, stop, events in _stretches(stream, key, rows, setup, ledger):
-            untouched[start:stop] = False
+        for start, stop, events in _stretches(seen, key, rows, setup, ledger):
+            driven[start:stop] = True
             unmoved += [id for id, _, before, now in events if now == before and id >= 0]
             changed += [(key, e) for e in events if e.time != e.input_time or e.id < 0]
+    untouched = np.ones(len(stream), dtype=bool)
+    untouched[stream.find(seen.id[driven])] = False
     untouched[stream.find(np.array(unmoved, dtype=np.int64))] = True
     release = stream.take(untouched).with_events(changed)
     if setup.gate:
@@ -41,6 +44,16 @@ def drive(stream: Stream, setup: Setup) -> Outcome:
         ledger.withheld += release.id[~passed].tolist()
         release = release.take(passed)
     return Outcome(release, ledger)
+
+
+def _needed_events(stream: Stream, setup: Setup) -> Stream:
+    """The stream without the events that no step depends on."""
+    mechanism, policy = setup.mechanism, setup.policy
+    # With windows, any event can take a place in one, stop a shift, or be the reason for a step.
+    windows_matter = policy.counts_events or mechanism.shifts or mechanism.trigger == "window"
+    if not mechanism.policy_types_only or (policy.cadence and windows_matter):
+        return stream
+    return stream.take(stream.rows_of(policy.types))
 
 
 def _conflicts(stream: Stream, setup: Setup) -> Ints:

@@ -13,7 +13,7 @@ from pac.model.stream import Stream
 from pac.model.tick_policy import TickPolicy
 
 
-@mechanism(citation=PAPER)
+@mechanism(citation=PAPER, policy_types_only=True)
 def build(
     policy: TickPolicy, history: Stream, *, solver: str = "highs", retries: int = DEFAULT_RETRIES
 ) -> Decide:

@@ -84,6 +84,8 @@ class Mechanism:
     """What it is called for: a window with a new private match, any window, or any event."""
     private_types_only: bool = False
     """Whether it can be spared the steps in which no open event has a private pattern's type."""
+    policy_types_only: bool = False
+    """Whether it decides the same without the events whose type the policy does not name."""
 
     def __post_init__(self) -> None:
         if self.trigger not in get_args(Trigger):
@@ -116,6 +118,7 @@ def mechanism(
     adds: bool = False,
     trigger: Trigger = "conflict",
     private_types_only: bool = False,
+    policy_types_only: bool = False,
 ) -> Callable[[Callable[..., Decide]], Mechanism]:
     """Declare a `build` function as a `Mechanism`."""
     return lambda build: Mechanism(
@@ -125,6 +128,7 @@ def mechanism(
         adds=adds,
         trigger=trigger,
         private_types_only=private_types_only,
+        policy_types_only=policy_types_only,
     )
 
 

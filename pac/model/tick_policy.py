@@ -50,6 +50,11 @@ class TickPolicy:
     def sensitive_types(self) -> frozenset[str]:
         return frozenset(type for pattern in self.sensitive for type in pattern.types)
 
+    @cached_property
+    def types(self) -> frozenset[str]:
+        """The types of the patterns and of the causal rules."""
+        return frozenset().union(*(p.types for p in self.private + self.public), *self.causal)
+
     def public_with(self, types: AbstractSet[str]) -> tuple[Pattern, ...]:
         """The public patterns that have one of these types."""
         return tuple(pattern for pattern in self.public if not types.isdisjoint(pattern.types))

@@ -20,6 +20,8 @@ rule run_study:
         f"{plan.results}{{tree}}{{study}}/runs/{{dataset}}/{{mechanism}}/{{seeds}}.csv",
     log:
         f"{plan.logs}{{tree}}{{study}}/{{dataset}}/{{mechanism}}/{{seeds}}.log",
+    # The longest jobs start first, so that no core waits for them at the end.
+    priority: lambda wildcards: int(wildcards.dataset == "synthetic")
     conda:
         ENVIRONMENT
     params:
