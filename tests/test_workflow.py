@@ -273,7 +273,7 @@ def test_the_real_data_is_used_as_soon_as_it_can_be_had(uci, real_copy, tmp_path
     uci.csv, uci.faults["data"] = gzip.decompress(real_copy.read_bytes()), ["cut off", "502"]
     figures = tmp_path / "figures/tiny"
 
-    assert project.run(*config).count("USING GENERATED BASKETS") == 2
+    assert project.run(*config, options=REPORT).count("USING GENERATED BASKETS") == 2
     assert [path.name for path in figures.iterdir()] == ["generated-baskets"]
     assert not list((tmp_path / "data/cache").iterdir())
 
@@ -281,7 +281,7 @@ def test_the_real_data_is_used_as_soon_as_it_can_be_had(uci, real_copy, tmp_path
     assert again.count("USING GENERATED BASKETS") == 2
     assert set(re.findall(r"\(Rule: (\w+)\)", again)) <= {"download_online_retail", "all"}
 
-    assert "GENERATED" not in project.run(*config)
+    assert "GENERATED" not in project.run(*config, options=REPORT)
     assert set(pd.read_csv(figures / "small.csv")["dataset"]) == {"online-retail"}
 
     assert "Nothing to be done" in project.run(*config)
