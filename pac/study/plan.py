@@ -1,6 +1,7 @@
 """What the workflow has to make, and where."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
@@ -42,12 +43,11 @@ class Plan:
         # Snakemake keeps old outputs if an input function fails, so what can fail is done here.
         self._code = {
             (plugins.kind, name): _plugin_code(plugins, name)
-            for study in self.studies.values()
-            for plugins, names in (
-                (registry.mechanisms, study.mechanisms),
-                (registry.attacks, study.attacks),
+            for plugins, lists in (
+                (registry.mechanisms, [study.mechanisms for study in self.studies.values()]),
+                (registry.attacks, [study.attacks for study in self.studies.values()]),
             )
-            for name in names
+            for name in dict.fromkeys(chain(*lists))
         }
         drawn = [(f, name) for name, study in self.studies.items() for f in study.figures]
         self.study_of = dict(sorted(drawn))

@@ -100,10 +100,10 @@ class Study(Schema):
             raise unknown("grid axis", figure.x, self.grid)
         if figure.panels not in (None, *axes):
             raise unknown("grid axis", str(figure.panels), axes)
-        for axis in figure.against.keys() - {"mechanism", figure.x}:
-            raise unknown("axis for `against`", axis, ["mechanism", figure.x])
-        for axis in figure.only.keys() & {"dataset", *figure.against}:
-            raise InputError(f"`only` cannot choose the {axis}")
+        if others := figure.against.keys() - {"mechanism", figure.x}:
+            raise unknown("axis for `against`", min(others), ["mechanism", figure.x])
+        if taken := figure.only.keys() & {"dataset", *figure.against}:
+            raise InputError(f"`only` cannot choose the {min(taken)}")
         self.require(figure.y, [*figure.only.items(), *figure.against.items()])
         if hidden := [axis for axis in axes if axis not in (figure.x, figure.panels, *figure.only)]:
             raise InputError(f"{hidden[0]} varies, so it has to be `x`, `panels` or in `only`")
