@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from pac.matching.common import count_common
-from pac.matching.count import Tally, running_sum
+from pac.matching.common import common_by_last, count_common
+from pac.matching.count import Counts, Tally, running_sum
 from pac.model.pattern import Pattern
 from pac.model.stream import Floats, Ints, Stream
 from pac.model.tick_policy import TickPolicy
@@ -88,6 +88,31 @@ class Evaluator:
             {p.name: self._private(p, release) for p in self._policy.private},
         )
 
+    def losses(self, release: Stream) -> Floats:
+        """For each key, how far its utility is below the weight of its public matches."""
+        original, window, touched = (
+            self._original,
+            self._policy.window,
+            self._touched_types(release),
+        )
+        losses = np.zeros(len(original.key_names))
+
+        def charge(stream: Stream, rows: Ints, counts: Counts, weight: float) -> None:
+            np.add.at(losses, stream.key[rows], weight * counts.astype(float))
+
+        for pattern in self._policy.public_with(touched):
+            before, after = self.public[pattern.name], Tally(release, pattern, window, ties=False)
+            charge(original, before.rows, before.by_last, pattern.weight)
+            charge(release, after.rows, after.by_last, pattern.weight)
+            for rows, kept in common_by_last(original, release, pattern, window):
+                charge(original, rows, kept, -2 * pattern.weight)
+        for pattern in self._policy.sensitive:
+            if (tally := Tally(release, pattern, window, ties=True)).total:
+                charge(
+                    release, tally.rows, self._prices(pattern, release, tally), pattern.criticality
+                )
+        return losses
+
     def _touched_types(self, release: Stream) -> set[str]:
         """The types with an event that was moved, dropped or added. The others match as before."""
         original = self._original
@@ -111,12 +136,12 @@ class Evaluator:
 
     def _private(self, pattern: Pattern, release: Stream) -> PrivateScore:
         tally = Tally(release, pattern, self._policy.window, ties=True)
-        overlap = self._overlap(pattern, release, tally) if tally.total else 0.0
-        penalty = (overlap + tally.total) * pattern.criticality
+        prices = float(self._prices(pattern, release, tally).sum()) if tally.total else 0.0
+        penalty = prices * pattern.criticality
         return PrivateScore(self.private[pattern.name].total, tally.total, penalty)
 
-    def _overlap(self, pattern: Pattern, release: Stream, tally: Tally) -> float:
-        """The sum of S over the exposed matches.
+    def _prices(self, pattern: Pattern, release: Stream, tally: Tally) -> Counts:
+        """For each of the tally's rows, a part of its key's sum of S + 1 over the exposed matches.
 
         S is the public weight that has started by the end of a scope, less the weight that has
         ended before its start. Each part depends on one event of the match, so none is listed.
@@ -138,7 +163,8 @@ class Evaluator:
                 first, last = self._count_window_times(release, rows)
             start, stop = original.locate(keys, first), original.locate(keys, last + 1)
         started, ended = self._public_weight
-        return float((by_end * started[stop]).sum() - (by_start * ended[start]).sum())
+        prices: Counts = by_end * (started[stop] + 1) - by_start * ended[start]
+        return prices
 
     def _count_window_times(self, release: Stream, rows: Ints) -> tuple[Ints, Ints]:
         window, keys = self._policy.window, release.key[rows]

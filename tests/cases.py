@@ -12,6 +12,7 @@ from pac.driver.setup import Setup
 MECHANISMS = [
     "reorder-ilp",
     "reorder-graph",
+    "optimal",
     "suppress-type",
     "suppress-hybrid",
     "suppress-window",

@@ -11,14 +11,17 @@ import pandas as pd
 from pac import registry
 from pac.api.checking import SpanLike
 from pac.checks.review import Review
-from pac.driver.bulk import drive
+from pac.driver.bulk import Outcome, drive
 from pac.driver.changes import Changes, TypeChanges, changes_by_type
+from pac.driver.parallel import check_jobs
+from pac.driver.proof import Proof, prove
 from pac.driver.setup import DEFAULT_DELAY, Setup, Unresolved
 from pac.io.log import Log, Reading
 from pac.io.release_table import further_columns, release_table, spread_case_attributes
 from pac.model.errors import InputError
 from pac.model.plugin import Mechanism
 from pac.model.policy import Policy, PolicyLike, as_policy
+from pac.model.stream import Stream
 from pac.score import Evaluator, Score
 
 CONFIDENTIAL = "Confidential: this shows what was hidden. Do not share it with the release."
@@ -39,6 +42,8 @@ class Release:
     by_type: Mapping[str, TypeChanges]
     """For each type that was edited."""
     score: Score
+    proof: Proof | None
+    """How far the release is from the best possible, if the mechanism proves that."""
     warnings: tuple[str, ...]
     notices: tuple[str, ...]
 
@@ -57,6 +62,7 @@ class Release:
             "changes": asdict(self.changes),
             "by_type": {type: asdict(changes) for type, changes in self.by_type.items()},
             "score": {name: getattr(self.score, name) for name in totals} | asdict(self.score),
+            "proof": self.proof and {"optimal": self.proof.optimal, **asdict(self.proof)},
             "warnings": list(self.warnings),
             "notices": list(self.notices),
         }
@@ -76,6 +82,7 @@ def protect(
     keep: Iterable[str] = (),
     keep_all: bool = False,
     skip_bad_rows: bool = False,
+    jobs: int = 1,
 ) -> Release:
     """Hide the policy's private patterns.
 
@@ -91,7 +98,9 @@ def protect(
         keep: columns to release beside those that the policy uses.
         keep_all: release every column.
         skip_bad_rows: leave out the rows that cannot be read, and count them.
+        jobs: how many processes share the keys. The release is the same for any number.
     """
+    check_jobs(jobs)
     policy = as_policy(policy, Policy).with_epsilon(epsilon)
     name, method = _choose(mechanism, may_shift=bool(policy.epsilon))
     log = Log.read(events, policy, skip_bad_rows=skip_bad_rows)
@@ -109,8 +118,8 @@ def protect(
         seed=secrets.randbits(128) if seed is None else seed,
         params=params,
     )
-    outcome = drive(stream, setup)
-    score = Evaluator(stream, log.policy).score(outcome.release)
+    outcome = drive(stream, setup, jobs=jobs)
+    score, proof = _judge(stream, setup, outcome, jobs)
     changes = Changes.of(stream, outcome, log.policy)
     review = Review.of(log, policy, further, {n: p.found for n, p in score.private.items()})
     by_type, released = changes_by_type(stream, outcome, clock), [*log.used_columns, *further]
@@ -142,9 +151,16 @@ def protect(
         changes=changes,
         by_type=by_type,
         score=score,
+        proof=proof,
         warnings=(*review.warnings, *exposed),
         notices=tuple(notices),
     )
+
+
+def _judge(stream: Stream, setup: Setup, outcome: Outcome, jobs: int) -> tuple[Score, Proof | None]:
+    evaluator = Evaluator(stream, setup.policy)
+    score = evaluator.score(outcome.release)
+    return score, prove(stream, setup, outcome, evaluator, score, jobs=jobs)
 
 
 def _about_table(log: Log, released: list[str], spread: list[str], respelt: int) -> Iterator[str]:

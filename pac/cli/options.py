@@ -153,6 +153,7 @@ class Method:
     unresolved: Annotated[
         Unresolved, option(None, "What the gate does with a private match that is left.")
     ] = "drop"
+    jobs: Annotated[int, option("N", "Share the keys among so many processes.")] = 1
 
     def protect(
         self, events: pd.DataFrame, policy: pac.Policy, source: Input, keeping: Keeping
@@ -172,6 +173,7 @@ class Method:
             keep=keeping.keep or (),
             keep_all=keeping.keep_all,
             skip_bad_rows=source.skip_bad_rows,
+            jobs=self.jobs,
         )
 
 

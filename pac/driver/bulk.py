@@ -1,13 +1,16 @@
 """Drive a mechanism over a whole stream, and skip on arrays whatever holds no private match."""
 
+import os
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from pac.driver.lane import Lane, Ledger
+from pac.driver.lane import Lane
+from pac.driver.ledger import Ledger
+from pac.driver.parallel import in_parallel
 from pac.driver.setup import Setup
 from pac.gate import admitted
 from pac.matching.count import Tally
@@ -19,6 +22,8 @@ _Stretch = tuple[int, int, list[Event]]
 
 # A long key goes to its lane in pieces, so that its events are never all held as objects.
 _PIECE = 2_000
+# Keys differ much in cost, and small batches even that out.
+_BATCHES_PER_JOB = 16
 
 
 @dataclass(frozen=True)
@@ -27,21 +32,28 @@ class Outcome:
     ledger: Ledger
 
 
-def drive(stream: Stream, setup: Setup) -> Outcome:
+@dataclass
+class _Batch:
+    """What became of some keys."""
+
+    ledger: Ledger = field(default_factory=Ledger)
+    driven: list[slice] = field(default_factory=list)
+    """The rows that lanes took."""
+    unmoved: "array[int]" = field(default_factory=lambda: array("q"))
+    changed: list[tuple[int, Event]] = field(default_factory=list)
+
+
+def drive(stream: Stream, setup: Setup, *, jobs: int = 1) -> Outcome:
     """Release the same events, at the same times, as pushing each through a `Driver` would."""
-    ledger = Ledger()
     seen = stream.take(stream.rows_of(setup.policy.types)) if setup.spares_other_types else stream
-    conflicts = _conflicts(seen, setup)
-    cuts = np.searchsorted(conflicts, seen.key_bounds)
-    driven, unmoved, changed = np.zeros(len(seen), dtype=bool), array("q"), []
-    with progress("hiding", len(seen), "events") as bar:
-        for key in np.flatnonzero(np.diff(cuts)).tolist():
-            rows = conflicts[cuts[key] : cuts[key + 1]]
-            for start, stop, events in _stretches(seen, key, rows, setup, ledger):
-                driven[start:stop] = True
-                unmoved.extend(id for id, _, before, now in events if now == before and id >= 0)
-                changed += [(key, e) for e in events if e.time != e.input_time or e.id < 0]
-                bar.update(stop - bar.n)
+    ledger, driven = Ledger(), np.zeros(len(seen), dtype=bool)
+    unmoved, changed = array("q"), list[tuple[int, Event]]()
+    for batch in _batches(seen, setup, jobs):
+        ledger.extend(batch.ledger)
+        unmoved += batch.unmoved
+        changed += batch.changed
+        for rows in batch.driven:
+            driven[rows] = True
     untouched = np.ones(len(stream), dtype=bool)
     untouched[stream.find(seen.id[driven])] = False
     untouched[stream.find(np.array(unmoved, dtype=np.int64))] = True
@@ -52,6 +64,31 @@ def drive(stream: Stream, setup: Setup) -> Outcome:
         ledger.withheld += release.id[~passed].tolist()
         release = release.take(passed)
     return Outcome(release, ledger)
+
+
+def _batches(stream: Stream, setup: Setup, jobs: int) -> Iterator[_Batch]:
+    """Drive the keys that have a conflict, in their order, with any number of processes."""
+    conflicts = _conflicts(stream, setup)
+    cuts = np.searchsorted(conflicts, stream.key_bounds)
+    keys, here = np.flatnonzero(np.diff(cuts)), os.getpid()
+
+    def run(some: Ints) -> _Batch:
+        batch = _Batch()
+        for key in some.tolist():
+            rows = conflicts[cuts[key] : cuts[key + 1]]
+            for start, stop, events in _stretches(stream, key, rows, setup, batch.ledger):
+                batch.driven.append(slice(start, stop))
+                batch.unmoved.extend(id for id, _, was, now in events if now == was and id >= 0)
+                batch.changed += [(key, e) for e in events if e.time != e.input_time or e.id < 0]
+                if os.getpid() == here:
+                    bar.update(stop - bar.n)
+        return batch
+
+    parts = np.array_split(keys, max(1, min(len(keys), _BATCHES_PER_JOB * jobs)))
+    with progress("hiding", len(stream), "events") as bar:
+        for batch in in_parallel(run, parts, jobs):
+            bar.update(batch.driven[-1].stop - bar.n if batch.driven else 0)
+            yield batch
 
 
 def _conflicts(stream: Stream, setup: Setup) -> Ints:
@@ -70,7 +107,7 @@ def _stretches(
 ) -> Iterator[_Stretch]:
     """Run a lane over each part of a key that its conflicts can affect."""
     first, end = stream.key_bounds[key : key + 2].tolist()
-    cadence, name = setup.policy.cadence, stream.key_names[key]
+    cadence, name = setup.cadence, stream.key_names[key]
     # One drop re-cuts every later count window, so only time windows can be skipped.
     timed = cadence and cadence.by == "time" and setup.mechanism.trigger == "conflict"
     if not (cadence and timed) or setup.delay is None:

@@ -3,7 +3,8 @@
 import heapq
 from dataclasses import replace
 
-from pac.driver.lane import Lane, Ledger
+from pac.driver.lane import Lane
+from pac.driver.ledger import Ledger
 from pac.driver.setup import Setup
 from pac.model.errors import InputError
 from pac.model.plugin import Edit, Step
@@ -26,7 +27,7 @@ class Driver:
         self._due: list[tuple[int, str]] = []
         self._undecided: list[tuple[int, str]] = []
         self._final: list[tuple[int, int, str, Event]] = []
-        cadence = setup.policy.cadence
+        cadence = setup.cadence
         adds_early = setup.mechanism.adds and cadence and cadence.by == "time"
         self._slack = setup.sway + (cadence.length if cadence and adds_early else 0)
 

@@ -2,27 +2,19 @@
 
 import hashlib
 from bisect import bisect_right
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from operator import attrgetter
 
 from pac.driver.allowance import Allowance
 from pac.driver.conflicts import Conflicts
 from pac.driver.edits import apply_edit
+from pac.driver.ledger import Ledger
 from pac.driver.schedule import Closing, Schedule
 from pac.driver.setup import Setup
 from pac.gate import Watch
-from pac.model.plugin import SUCCESS, Pair, Status, Step, count_before
+from pac.model.plugin import SUCCESS, Pair, Step, count_before
 from pac.model.stream import Event, stream_order
-
-
-@dataclass
-class Ledger:
-    """What a run's mechanism reported, and the ids of the events that the gate withheld."""
-
-    steps: Counter[Status] = field(default_factory=Counter)
-    withheld: list[int] = field(default_factory=list)
 
 
 class Lane:
@@ -40,7 +32,7 @@ class Lane:
         self._order: frozenset[Pair] = frozenset()
         self._gate = Watch(self._policy.hard if setup.gate else (), self._policy.window)
         self._conflicts = Conflicts(setup)
-        self._allowance = Allowance(self._policy.cadence)
+        self._allowance = Allowance(setup.cadence)
         self.last_horizon: int | None = None
         """The horizon of the latest step that called the mechanism."""
 
@@ -122,7 +114,7 @@ class Lane:
         edit = self._allowance.ask(self._setup.decide, step)
         self._open = apply_edit(edit, step, self._setup, self._added)
         self._added += len(edit.add)
-        self._ledger.steps[edit.status] += 1
+        self._ledger.enter(self._key, edit)
         self._order |= edit.order
         self._lift_order(id for id, time in edit.at.items() if time is None)
         if edit.at or edit.add:
@@ -132,7 +124,7 @@ class Lane:
         self.last_horizon = closing.horizon
 
     def _step(self, closing: Closing) -> Step:
-        cadence, by_count = self._policy.cadence, self._policy.counts_events
+        cadence, by_count = self._setup.cadence, self._policy.counts_events
         floor = self._open[0].time - self._setup.sway
         if not by_count:
             floor = min(floor, closing.window.start)
@@ -176,7 +168,7 @@ class Lane:
             self._order = frozenset(filter(set(gone).isdisjoint, self._order))
 
     def _remember(self, events: list[Event]) -> None:
-        past, cadence = self._past, self._policy.cadence
+        past, cadence = self._past, self._setup.cadence
         past.extend(events)
         if cadence and cadence.by == "events":
             while len(past) > cadence.length:

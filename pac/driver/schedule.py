@@ -36,7 +36,7 @@ class Schedule:
 
     def due_time(self, open: Sequence[Event], waiting: deque[Event]) -> int | None:
         """The stream time at which a window closes even if the key has no further event."""
-        cadence, delay = self._policy.cadence, self._setup.delay
+        cadence, delay = self._setup.cadence, self._setup.delay
         timed = cadence and cadence.by == "time" and self._setup.mechanism.trigger != "event"
         if cadence and timed and delay is not None and (open or waiting):
             return cadence.stop(self._next_by_time(cadence, open, waiting)) + delay
@@ -46,7 +46,7 @@ class Schedule:
         self, open: Sequence[Event], waiting: deque[Event], position: int, now: int | None
     ) -> Closing | None:
         """The next window, if it has closed by `now`. None for `now` means that the key ended."""
-        cadence = self._policy.cadence
+        cadence = self._setup.cadence
         if not open and not waiting:
             return None
         if self._setup.mechanism.trigger == "event":

@@ -10,6 +10,7 @@ from pac.model.errors import unknown
 from pac.model.plugin import Decide, Mechanism
 from pac.model.stream import Event, Stream
 from pac.model.tick_policy import TickPolicy
+from pac.model.window import Window
 from pac.model.work import metered
 
 Unresolved = Literal["drop", "reveal"]
@@ -53,6 +54,12 @@ class Setup:
         )
 
     @cached_property
+    def cadence(self) -> Window | None:
+        """The windows that the driver closes in turn, or None if each key is one step."""
+        at_once = self.mechanism.proves and self.delay is None and not self.policy.counts_events
+        return None if at_once else self.policy.cadence
+
+    @cached_property
     def sway(self) -> int:
         """How far a step can move an event from where earlier steps left it."""
         return 2 * self.policy.max_epsilon if self.mechanism.shifts else 0
@@ -63,7 +70,7 @@ class Setup:
         mechanism, policy = self.mechanism, self.policy
         # With windows, any event can take a place in one, stop a shift, or cause a step.
         windows_matter = policy.counts_events or mechanism.shifts or mechanism.trigger == "window"
-        return mechanism.policy_types_only and not (policy.cadence and windows_matter)
+        return mechanism.policy_types_only and not (self.cadence and windows_matter)
 
     def concerns_mechanism(self, event: Event) -> bool:
         """Whether an open event is a reason to call a mechanism whose trigger is no conflict."""

@@ -20,6 +20,15 @@ _BATCH = 200_000
 
 def count_common(original: Stream, release: Stream, pattern: Pattern, window: Window | None) -> int:
     """The matches of a public pattern that are made of the same events in both streams."""
+    return sum(
+        int(counts.sum()) for _, counts in common_by_last(original, release, pattern, window)
+    )
+
+
+def common_by_last(
+    original: Stream, release: Stream, pattern: Pattern, window: Window | None
+) -> Iterator[tuple[Ints, Counts]]:
+    """Rows of the input, and how many of those matches end at each. A row may come again."""
     rows = original.rows_of(pattern.types)
     new_rows = release.find(original.id[rows])
     rows, new_rows = rows[new_rows >= 0], new_rows[new_rows >= 0]
@@ -34,7 +43,6 @@ def count_common(original: Stream, release: Stream, pattern: Pattern, window: Wi
     starts, stops, new_stops = firsts[fresh], stops[fresh], new_stops[fresh]
     dtype = exact_dtype(stops - starts, len(pattern.types))
 
-    total = 0
     for boxes in _batches(stops - starts):
         box = np.repeat(boxes, (stops - starts)[boxes])
         member = ranges(starts[boxes], stops[boxes])
@@ -44,8 +52,7 @@ def count_common(original: Stream, release: Stream, pattern: Pattern, window: Wi
         chains: Counts = (owner[member] == box).astype(np.int64).astype(dtype)
         for fit in fits[1:]:
             chains = np.where(fit[member], below.sums(chains), 0)
-        total += int(chains.sum())
-    return total
+        yield rows[member], chains
 
 
 def _batches(sizes: Ints) -> Iterator[Ints]:

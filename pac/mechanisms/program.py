@@ -10,26 +10,31 @@ Variable = int
 
 
 class Program:
-    """Minimises a weighted sum of integer variables."""
+    """Minimises a weighted sum of variables."""
 
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
         self._costs: list[float] = []
-        self._most: list[int] = []
+        self._most: list[float] = []
+        self._real: set[Variable] = set()
         self._rows: list[Row] = []
         self.proved = False
         """Whether the last solution is known to be optimal."""
 
-    def integer(self, *, most: int, cost: float = 0.0) -> Variable:
+    def integer(self, *, most: float, cost: float = 0.0) -> Variable:
         """A variable from 0 to `most`."""
         self._costs.append(cost)
         self._most.append(most)
         return len(self._costs) - 1
 
+    def real(self, *, most: float, cost: float = 0.0) -> Variable:
+        self._real.add(variable := self.integer(most=most, cost=cost))
+        return variable
+
     def binary(self, cost: float = 0.0) -> Variable:
         return self.integer(most=1, cost=cost)
 
-    def require(self, terms: Mapping[Variable, int], at_least: int) -> None:
+    def require(self, terms: Mapping[Variable, float], at_least: float) -> None:
         """Demand that a weighted sum of variables reaches a value."""
         self._rows.append((tuple(terms.items()), at_least))
 
@@ -60,7 +65,9 @@ class Program:
 
     def solve(self) -> tuple[int, ...] | None:
         """The best values found, or None if there are none."""
-        problem = Problem(tuple(self._costs), tuple(self._most), tuple(self._rows))
+        problem = Problem(
+            tuple(self._costs), tuple(self._most), tuple(self._rows), frozenset(self._real)
+        )
         # The weights make a unit of the solver's work take about as long as any other.
         size = problem.size
         spend(500 + 10 * size + size**2 // 200)

@@ -1,22 +1,20 @@
 """The loop that both reordering methods share (Figure 5): Phase 1, Phase 2, and the next best."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import islice, pairwise
 
 import networkx as nx
 
 from pac.matching.view import View
 from pac.mechanisms.phase1 import Plan, plans
+from pac.mechanisms.sight import within_sight
 from pac.mechanisms.solver import Solver
 from pac.model.errors import InputError
-from pac.model.plugin import Decide, Edit, Step, count_before
+from pac.model.plugin import Decide, Edit, Step
 from pac.model.tick_policy import TickPolicy
 from pac.model.work import spend
 
 DEFAULT_RETRIES = 50
-# Each conflict is planned with all that is in sight, so unlimited sight costs quadratic time.
-MAX_WINDOWS_AHEAD = 8
 
 Phase2 = Callable[["nx.DiGraph[int]"], dict[int, int] | None]
 """Finds times for a graph of `order_graph`, or None if it cannot within epsilon."""
@@ -28,7 +26,7 @@ def reordering(policy: TickPolicy, phase2: Phase2, solver: Solver, retries: int)
         raise InputError(f"retries must be a whole number from 0 up, not {retries!r}")
 
     def decide(step: Step) -> Edit:
-        view = View(policy, _within_sight(step, policy))
+        view = View(policy, within_sight(step, policy))
         for plan in islice(plans(view, solver), 1 + retries):
             spend(10 * (len(plan.keep) + len(plan.reverse) + len(step.order)))
             graph = order_graph(plan, view)
@@ -71,20 +69,3 @@ def _accept(plan: Plan, times: dict[int, int], view: View) -> Edit | None:
     order += filter(view.is_due, plan.keep)
     failed = any(match.pattern.hard for match in after.conflicts)
     return Edit(at=at, order=frozenset(order), status="gave-up" if failed else "done")
-
-
-def _within_sight(step: Step, policy: TickPolicy) -> Step:
-    """The step without the look-ahead that lies too far on to matter."""
-    if policy.cadence is None:
-        return step
-    limit = step.window.stop + MAX_WINDOWS_AHEAD * policy.cadence.length
-    cut = count_before(limit, step.open, step.position, policy)
-    ordered = set().union(*step.order).difference(event.id for event in step.open[:cut])
-    while ordered:
-        ordered.discard(step.open[cut].id)
-        cut += 1
-    if cut == len(step.open):
-        return step
-    unseen = step.open[cut].time
-    horizon = unseen if step.horizon is None else min(unseen, step.horizon)
-    return replace(step, open=step.open[:cut], horizon=horizon)

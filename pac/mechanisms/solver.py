@@ -24,16 +24,18 @@ _FOR_SMALL = {
     "mip_heuristic_run_root_reduced_cost": False,
 }
 
-Row = tuple[tuple[tuple[int, int], ...], int]
+Row = tuple[tuple[tuple[int, float], ...], float]
 """Variables with their factors, and the value that their sum has to reach."""
 
 
 class Problem(NamedTuple):
-    """Minimise the cost of integers that each lie between 0 and their `most`."""
+    """Minimise the cost of variables that each lie between 0 and their `most`."""
 
     costs: tuple[float, ...]
-    most: tuple[int, ...]
+    most: tuple[float, ...]
     rows: tuple[Row, ...]
+    real: frozenset[int] = frozenset()
+    """The variables that need not be whole. A solution has them rounded."""
 
     @property
     def size(self) -> int:
@@ -102,8 +104,9 @@ def _backend(name: str, nodes: int, **highs_options: bool) -> Any:
 def _solve(problem: Problem, backend: Any) -> Solution:
     model = pulp.LpProblem(sense=pulp.LpMinimize)
     # PuLP orders variables by name, and the order decides among equal optima.
+    kinds = dict.fromkeys(problem.real, pulp.LpContinuous)
     variables = [
-        model.add_variable(f"x{number:07}", 0, most, pulp.LpInteger)
+        model.add_variable(f"x{number:07}", 0, most, kinds.get(number, pulp.LpInteger))
         for number, most in enumerate(problem.most)
     ]
     for terms, at_least in problem.rows:

@@ -66,7 +66,11 @@ class Edit:
     """Orders that later steps must keep."""
     status: Status = "done"
     bound: float | None = None
-    """An upper bound on the step's utility, where the mechanism proved one."""
+    """An upper bound on a whole key's utility, less its public weight: -3 if 3 must be lost."""
+    conflicts: int = 0
+    """How many independent conflicts the step held."""
+    proved: int = 0
+    """For how many of them no edit is better."""
     work: int = 0
     """What the step cost, in the units of `pac.model.work`. Listing and solving add theirs."""
 
@@ -88,6 +92,8 @@ class Mechanism:
     """Whether it can be spared the steps in which no open event has a private pattern's type."""
     policy_types_only: bool = False
     """Whether it decides the same without the events whose type the policy does not name."""
+    proves: bool = False
+    """Whether, with the delay `all`, it takes each key as one step and gives a `bound`."""
 
     def __post_init__(self) -> None:
         if self.trigger not in get_args(Trigger):
@@ -121,6 +127,7 @@ def mechanism(
     trigger: Trigger = "conflict",
     private_types_only: bool = False,
     policy_types_only: bool = False,
+    proves: bool = False,
 ) -> Callable[[Callable[..., Decide]], Mechanism]:
     """Declare a `build` function as a `Mechanism`."""
     return lambda build: Mechanism(
@@ -131,6 +138,7 @@ def mechanism(
         trigger=trigger,
         private_types_only=private_types_only,
         policy_types_only=policy_types_only,
+        proves=proves,
     )
 
 

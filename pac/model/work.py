@@ -11,40 +11,58 @@ from pac.model.plugin import Decide, Edit, Step
 WINDOW_WORK = 1_000_000
 OUT_OF_WORK = Edit(status="budget")
 
-_spent: ContextVar[list[int]] = ContextVar("spent")
+_meter: ContextVar["Meter | None"] = ContextVar("meter", default=None)
 
 
 class TooMuchWorkError(Exception):
     """A step is too large to decide. The driver leaves its window to the gate."""
 
 
+class Meter:
+    """Counts the work of a `with` block. That of a meter within it is under no limit here."""
+
+    def __init__(self, limit: float) -> None:
+        self.limit, self.spent, self._within = limit, 0, 0
+
+    def __enter__(self) -> "Meter":
+        self._token = _meter.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _meter.reset(self._token)
+        if outer := _meter.get():
+            outer._within += self.total
+
+    @property
+    def total(self) -> int:
+        return self.spent + self._within
+
+
 def spend(units: int) -> None:
-    """Count work that is about to be done, and end the step if it is too much."""
-    if count(units) > WINDOW_WORK:
-        raise TooMuchWorkError
+    """Count work that is about to be done, and end the meter's block if it is too much."""
+    if meter := _meter.get():
+        meter.spent += units
+        if meter.spent > meter.limit:
+            raise TooMuchWorkError
 
 
-def count(units: int) -> int:
-    """Count work that has been done, and return the step's total. Only steps have a limit."""
-    spent = _spent.get(None)
-    if spent is None:
-        return 0
-    spent[0] += units
-    return spent[0]
+def count(units: int) -> None:
+    """Count work that has been done."""
+    if meter := _meter.get():
+        meter.spent += units
 
 
 def metered(decide: Decide) -> Decide:
     """The same decisions with their `work`, or `OUT_OF_WORK`."""
 
     def decide_within_budget(step: Step) -> Edit:
-        token = _spent.set(spent := [len(step.past) + len(step.open)])
         try:
-            edit = decide(step)
+            with Meter(WINDOW_WORK) as meter:
+                count(len(step.past) + len(step.open))
+                edit = decide(step)
         except TooMuchWorkError:
             return OUT_OF_WORK
-        finally:
-            _spent.reset(token)
         # What is no edit goes on to the driver's check.
-        return replace(edit, work=edit.work + spent[0]) if isinstance(edit, Edit) else edit
+        return replace(edit, work=edit.work + meter.total) if isinstance(edit, Edit) else edit
 
     return decide_within_budget

@@ -10,7 +10,7 @@ import pandas as pd
 from pac import registry
 from pac.datasets.dataset import Dataset
 from pac.driver.bulk import Outcome, drive
-from pac.driver.lane import Ledger
+from pac.driver.ledger import Ledger
 from pac.driver.setup import Setup
 from pac.flink.engine import Findings, Search, arrivals, run_flink
 from pac.matching.count import Tally

@@ -1,0 +1,38 @@
+"""What a run's mechanism reported, and what the gate withheld."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pac.model.plugin import Edit, Status
+
+
+class Claim(NamedTuple):
+    """The sums of a key's edits."""
+
+    bound: float = 0.0
+    conflicts: int = 0
+    proved: int = 0
+
+
+@dataclass
+class Ledger:
+    steps: Counter[Status] = field(default_factory=Counter)
+    withheld: list[int] = field(default_factory=list)
+    """The ids of events."""
+    claims: dict[str, Claim] = field(default_factory=dict)
+    """By key."""
+
+    def enter(self, key: str, edit: Edit) -> None:
+        self.steps[edit.status] += 1
+        if edit.conflicts or edit.bound:
+            bound, conflicts, proved = self.claims.get(key, Claim())
+            self.claims[key] = Claim(
+                bound + (edit.bound or 0), conflicts + edit.conflicts, proved + edit.proved
+            )
+
+    def extend(self, other: "Ledger") -> None:
+        """Add the ledger of other keys."""
+        self.steps += other.steps
+        self.withheld += other.withheld
+        self.claims |= other.claims

@@ -1,0 +1,75 @@
+"""How far a release is from the best possible: the mechanism's bound against the evaluator."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pac.driver.bulk import Outcome, drive
+from pac.driver.setup import Setup
+from pac.model.stream import Stream
+from pac.score import Evaluator, Score
+
+Obstacle = Literal["work", "delay", "count windows"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proof:
+    bound: float
+    """No release without a hard private match has a greater utility, with any delay."""
+    gap: float
+    """The bound less this release's utility."""
+    conflicts: int
+    proved: int
+    """The conflicts for which no release does better than this one."""
+    obstacles: tuple[Obstacle, ...]
+    """What may have caused the gap."""
+
+    @property
+    def optimal(self) -> bool:
+        return not self.gap
+
+
+def prove(
+    stream: Stream,
+    setup: Setup,
+    outcome: Outcome,
+    evaluator: Evaluator,
+    score: Score,
+    *,
+    jobs: int = 1,
+) -> Proof | None:
+    """None for a mechanism that proves nothing."""
+    if not setup.mechanism.proves:
+        return None
+    claims, obstacles = outcome.ledger.claims, list[Obstacle]()
+    if setup.policy.counts_events:
+        obstacles.append("count windows")
+    else:
+        if setup.cadence:
+            # A step that follows other steps bounds only what they have left it.
+            obstacles.append("delay")
+            claims = drive(stream, replace(setup, delay=None, gate=False), jobs=jobs).ledger.claims
+        if any(claim.proved < claim.conflicts for claim in claims.values()):
+            obstacles.append("work")
+
+    at_stake = score.tp + score.fn
+    bound = at_stake + math.fsum(claim.bound for claim in claims.values())
+    conflicts = sum(claim.conflicts for claim in claims.values())
+    if _equal(bound, score.utility, at_stake):
+        return Proof(
+            bound=score.utility, gap=0.0, conflicts=conflicts, proved=conflicts, obstacles=()
+        )
+    proved = sum(claim.proved for claim in claims.values())
+    if setup.cadence:
+        losses = dict(zip(stream.key_names, evaluator.losses(outcome.release), strict=True))
+        met = (
+            claim for key, claim in claims.items() if _equal(-claim.bound, losses[key], at_stake)
+        )
+        proved = sum(claim.conflicts for claim in met)
+    gap = bound - score.utility
+    return Proof(bound=bound, gap=gap, conflicts=conflicts, proved=proved, obstacles=(*obstacles,))
+
+
+def _equal(a: float, b: float, at_stake: float) -> bool:
+    """But for the rounding of sums of weights."""
+    return math.isclose(a, b, rel_tol=1e-14, abs_tol=1e-14 * at_stake)

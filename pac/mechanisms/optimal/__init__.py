@@ -1,0 +1,1 @@
+"""`optimal`: shifts and drops chosen together. docs/optimal.md has the argument."""

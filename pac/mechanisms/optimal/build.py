@@ -1,0 +1,68 @@
+"""The mechanism: a whole key is solved with a proof, and any other step as well as it can be."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from pac.mechanisms.optimal.effort import Effort
+from pac.mechanisms.optimal.online import decide_window
+from pac.mechanisms.optimal.planner import plan_scene
+from pac.mechanisms.optimal.rules import Rulebook
+from pac.mechanisms.optimal.scene import Scene
+from pac.mechanisms.optimal.terms import Terms
+from pac.mechanisms.optimal.unlisted import best_ban
+from pac.mechanisms.solver import make_solver
+from pac.model.errors import InputError
+from pac.model.plugin import Decide, Edit, Status, Step, mechanism
+from pac.model.stream import Event, Stream
+from pac.model.tick_policy import TickPolicy
+from pac.model.work import Meter, TooMuchWorkError
+
+
+@mechanism(policy_types_only=True, proves=True)
+def build(
+    policy: TickPolicy, history: Stream, *, solver: str = "highs", effort: float = 1.0
+) -> Decide:
+    """`effort` multiplies the work that a conflict may take before it is left unproved."""
+    if not 0 <= effort < math.inf:
+        raise InputError(f"effort must be a number from 0 up, not {effort!r}")
+    terms, limits = Terms.of(policy), Effort(make_solver(solver), effort)
+
+    def decide(step: Step) -> Edit:
+        if step.horizon is not None or step.past or policy.counts_events:
+            return decide_window(step, terms, limits)
+        return _decide_key(step, terms, limits)
+
+    return decide
+
+
+def _decide_key(step: Step, terms: Terms, effort: Effort) -> Edit:
+    at: dict[int, int | None] = {}
+    loss, conflicts, proved = Fraction(), 0, 0
+    for events in _stretches(step.open, terms):
+        try:
+            with Meter(effort.listing(len(events))):
+                book = Rulebook(Scene.of(events, step, terms))
+                planned = plan_scene(book, book.at_home(), effort)
+        except TooMuchWorkError:
+            at |= best_ban(replace(step, open=tuple(events)), terms.policy)
+            conflicts += 1
+        else:
+            at |= {events[event].id: time for event, time in planned.plan.items()}
+            loss += planned.least_loss
+            conflicts, proved = conflicts + planned.conflicts, proved + planned.proved
+    status: Status = "optimal" if proved == conflicts else "done"
+    return Edit(at=at, status=status, bound=-float(loss), conflicts=conflicts, proved=proved)
+
+
+def _stretches(events: Sequence[Event], terms: Terms) -> Iterator[list[Event]]:
+    """The runs of events that no plan can bring within reach of each other."""
+    stretch: list[Event] = []
+    for event in events:
+        if event.type in terms.policy.types:
+            if stretch and terms.reach is not None and event.time - stretch[-1].time > terms.reach:
+                yield stretch
+                stretch = []
+            stretch.append(event)
+    yield stretch

@@ -1,0 +1,100 @@
+"""Split a scene into conflicts that can be solved apart, and solve each exactly if it can be."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from pac.mechanisms.optimal.effort import Effort
+from pac.mechanisms.optimal.milp import Milp
+from pac.mechanisms.optimal.rules import Fine, Rule, Rulebook
+from pac.mechanisms.optimal.scene import Plan
+from pac.mechanisms.optimal.search import Search
+from pac.model.work import Meter, TooMuchWorkError, spend
+
+
+@dataclass(eq=False)
+class Conflict:
+    rules: list[Rule]
+    """Those that the input breaks."""
+    support: set[Fine]
+    """All that its bound counts. No two conflicts share any of it, so their bounds add up."""
+    bound: int = 0
+    plan: Plan | None = None
+    """The best plan for it alone, once that is known."""
+    too_hard: bool = False
+
+
+@dataclass
+class _Partition:
+    conflicts: dict[Conflict, None] = field(default_factory=dict)
+    owner: dict[Fine, Conflict] = field(default_factory=dict)
+
+    def claim(self, conflict: Conflict, support: Iterable[Fine]) -> Conflict:
+        """Add to a conflict's support. It merges with any other that has claimed the same."""
+        self.conflicts[conflict] = None
+        for fine in support:
+            if (other := self.owner.setdefault(fine, conflict)) is not conflict:
+                conflict = self._merge(conflict, other)
+            conflict.support.add(fine)
+        return conflict
+
+    def _merge(self, small: Conflict, large: Conflict) -> Conflict:
+        if len(small.support) > len(large.support):
+            small, large = large, small
+        del self.conflicts[small]
+        self.owner.update(dict.fromkeys(small.support, large))
+        large.rules += small.rules
+        large.support |= small.support
+        large.bound += small.bound
+        large.plan, large.too_hard = None, small.too_hard or large.too_hard
+        return large
+
+
+def solve_apart(book: Rulebook, rules: list[Rule], effort: Effort) -> list[Conflict]:
+    """Conflicts whose plans can be joined at the sum of their costs. A hard one has no plan."""
+    parts = _Partition()
+    for rule in rules:
+        support = book.support([rule])
+        spend(len(support))
+        parts.claim(Conflict([rule], set()), sorted(support))
+    while todo := [c for c in parts.conflicts if c.plan is None and not c.too_hard]:
+        for conflict in todo:
+            while conflict in parts.conflicts and conflict.plan is None and not conflict.too_hard:
+                conflict = _solve(conflict, parts, book, effort)
+        if len(parts.conflicts) > 1:
+            _merge_meddlers(parts, book)
+    return list(parts.conflicts)
+
+
+def _solve(conflict: Conflict, parts: _Partition, book: Rulebook, effort: Effort) -> Conflict:
+    """Solve a conflict, and return it with all others that its proof has run into."""
+    search, plan = Search(book, conflict.rules), None
+    with suppress(TooMuchWorkError), Meter(effort.search):
+        plan = search.run()
+    bound, seen = search.bound, search.seen
+    if plan is None and len(seen) <= effort.milp_rules:
+        milp = Milp(book, seen, effort.solver)
+        with suppress(TooMuchWorkError), Meter(effort.milp):
+            milp.run()
+        plan, bound, seen = milp.plan, max(bound, milp.bound), milp.seen
+    conflict.plan, conflict.too_hard = plan, plan is None
+    if len(parts.conflicts) > 1:
+        size = len(conflict.rules)
+        conflict = parts.claim(conflict, sorted(book.support(seen)))
+        if len(conflict.rules) > size:
+            # The new bound may count what the others' bounds do, so the old ones stand.
+            return conflict
+    conflict.bound = max(conflict.bound, bound)
+    return conflict
+
+
+def _merge_meddlers(parts: _Partition, book: Rulebook) -> None:
+    """Merge the conflicts whose shifts together break a rule."""
+    plan = joined(parts.conflicts)
+    for rule in book.audit(plan, ())[1]:
+        if movers := [event for event in rule.events if event in plan]:
+            parts.claim(parts.owner[movers[0]], movers)
+
+
+def joined(conflicts: Iterable[Conflict]) -> Plan:
+    return {event: time for each in conflicts for event, time in (each.plan or {}).items()}

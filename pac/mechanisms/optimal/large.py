@@ -1,0 +1,78 @@
+"""A safe plan and a bound for a conflict that is too hard to solve, in time linear in its size."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from pac.mechanisms.optimal.effort import Effort
+from pac.mechanisms.optimal.milp import Cover
+from pac.mechanisms.optimal.rules import Fine, Rule, Rulebook
+from pac.mechanisms.optimal.scene import Plan, Scene
+from pac.mechanisms.optimal.search import Search
+from pac.model.work import Meter, TooMuchWorkError, spend
+
+# About the largest program that the limit on a window's work lets any mechanism solve.
+_PIECE_TERMS = 20_000
+_BLOCK_EVENTS = 8
+
+
+def best_drops(book: Rulebook, rules: Sequence[Rule], effort: Effort) -> Plan:
+    """The best plan that shifts nothing, piece by piece."""
+    paid: set[Fine] = set()
+    for piece in _pieces(book, rules):
+        with Meter(math.inf):
+            paid |= Cover(book, piece, effort.solver, links=False, waived=paid).solve()[0]
+    return book.plan({}, paid)
+
+
+def relaxed_bound(book: Rulebook, rules: Sequence[Rule], effort: Effort) -> int:
+    """The least cost if links did not hinder each other. A fine counts in its first piece only."""
+    bound, counted = 0, set[Fine]()
+    for piece in _pieces(book, rules):
+        cover = Cover(book, piece, effort.solver, waived=counted)
+        with suppress(TooMuchWorkError), Meter(math.inf):
+            paid = cover.solve()[0]
+            if cover.program.proved:
+                bound += sum(map(book.cost.__getitem__, paid))
+                counted.update(cover.prices)
+    return bound
+
+
+def _pieces(book: Rulebook, rules: Sequence[Rule]) -> Iterator[list[Rule]]:
+    piece: list[Rule] = []
+    terms, met = 0, set()
+    for rule in sorted(rules, key=lambda rule: max(rule.events)):
+        piece.append(rule)
+        for choice, fines in book.ways(rule):
+            terms += 1 if choice in met else 1 + 2 * len(fines)
+            met.add(choice)
+        if terms > _PIECE_TERMS:
+            yield piece
+            piece, terms, met = [], 0, set()
+    if piece:
+        yield piece
+
+
+def improve(scene: Scene, plan: Plan, events: Sequence[int], effort: Effort) -> None:
+    """Plan a few events at a time afresh, and keep what is better for the scene as a whole."""
+    with suppress(TooMuchWorkError), Meter(effort.listing(len(events))):
+        for start in range(0, len(events), _BLOCK_EVENTS // 2):
+            block = events[start : start + _BLOCK_EVENTS]
+            if any(event in plan for event in block):
+                part, offset = scene.part(block, plan)
+                current = {event - offset: plan[event] for event in block if event in plan}
+                with Meter(effort.block) as meter:
+                    better = _better(part, current)
+                if better is not None:
+                    for event in block:
+                        plan.pop(event, None)
+                    plan.update({event + offset: time for event, time in better.items()})
+                spend(meter.spent // 4)
+
+
+def _better(part: Scene, current: Plan) -> Plan | None:
+    with suppress(TooMuchWorkError):
+        book = Rulebook(part)
+        rules = book.at_home()
+        return Search(book, rules).run(below=book.cost_of(current, rules))
+    return None

@@ -1,0 +1,41 @@
+"""Plan a scene: exactly where the work allows, and else safely, with a bound."""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+from pac.mechanisms.optimal import large
+from pac.mechanisms.optimal.conflicts import joined, solve_apart
+from pac.mechanisms.optimal.effort import Effort
+from pac.mechanisms.optimal.rules import Rule, Rulebook
+from pac.mechanisms.optimal.scene import Plan
+
+
+class Planned(NamedTuple):
+    plan: Plan
+    least_loss: Fraction
+    """No plan loses less utility."""
+    conflicts: int
+    proved: int
+
+
+def plan_scene(
+    book: Rulebook, rules: list[Rule], effort: Effort, *, bounded: bool = True
+) -> Planned:
+    """`rules` are those that the scene breaks as it is. Unless `bounded`, the bound may be weak."""
+    scene, conflicts = book.scene, solve_apart(book, rules, effort)
+    plan, hard = joined(conflicts), [conflict for conflict in conflicts if conflict.too_hard]
+    for conflict in hard:
+        plan |= large.best_drops(book, conflict.rules, effort)
+    for conflict in hard:
+        large.improve(scene, plan, sorted(e for e in conflict.support if e in scene.free), effort)
+
+    def loss(cost: int) -> int:
+        return cost // book.per_weight
+
+    least, proved = sum(loss(conflict.bound) for conflict in conflicts), len(conflicts)
+    if hard and (achieved := loss(book.cost_of(plan, rules))) > least:
+        for conflict in hard if bounded else ():
+            relaxed = large.relaxed_bound(book, conflict.rules, effort)
+            least += max(0, loss(relaxed) - loss(conflict.bound))
+        proved -= len(hard) * (achieved > least)
+    return Planned(plan, Fraction(least, scene.terms.unit), len(conflicts), proved)

@@ -1,0 +1,183 @@
+"""The events that one plan decides, and the matches that they form at any times."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+
+from pac.mechanisms.optimal.terms import Shape, Terms
+from pac.mechanisms.optimal.timetable import Leeways
+from pac.model.plugin import Step
+from pac.model.stream import Event
+from pac.model.work import spend
+
+Plan = dict[int, int | None]
+"""New times by event; None drops it."""
+
+Chain = tuple[int, ...]
+"""The events of a match, in the order of the pattern's types."""
+
+
+class Scene:
+    """Events are numbered in the input's order. Only the `free` ones may be edited."""
+
+    def __init__(
+        self,
+        terms: Terms,
+        types: Sequence[str],
+        inputs: Sequence[int],
+        free: Mapping[int, tuple[int, int]],
+        fixed: Plan,
+        places: Sequence[int] = (),
+    ) -> None:
+        """`free` has the earliest and latest times, and `fixed` the edits of the other events.
+
+        Count windows are taken as they stand: `places` has each event's position.
+        """
+        self.terms, self.types, self.inputs, self.places = terms, types, inputs, places
+        self.free = free
+        home = [*inputs, 0]
+        self.gone = {event for event, time in fixed.items() if time is None}
+        for event, time in fixed.items():
+            home[event] = home[event] if time is None else time
+        earliest, latest = home.copy(), home.copy()
+        for event, (first, last) in free.items():
+            earliest[event], latest[event] = first, last
+            if not first <= home[event] <= last:
+                home[event] = min(max(home[event], first), last)
+        self.leeways = Leeways(home, earliest, latest)
+        self.displaced = [event for event, time in enumerate(inputs) if home[event] != time]
+        self._by_type: dict[str, list[int]] = {}
+        for event, type in enumerate(types):
+            self._by_type.setdefault(type, []).append(event)
+        self._present = set(self._by_type)
+        self._shapes: dict[str, list[Shape]] = {}
+        self._sway = 2 * terms.policy.max_epsilon
+
+    @classmethod
+    def of(
+        cls,
+        events: Sequence[Event],
+        step: Step,
+        terms: Terms,
+        *,
+        places: Sequence[int] = (),
+        shifts: bool = True,
+    ) -> "Scene":
+        """Some events of a step, in the order of their ids."""
+        final, free, fixed = {event.id for event in step.past}, {}, Plan()
+        for index, event in enumerate(events):
+            if event.id in final:
+                fixed[index] = event.time
+            else:
+                free[index] = step.leeway(event, terms.policy) if shifts else (event.time,) * 2
+        types, inputs = [event.type for event in events], [event.input_time for event in events]
+        return cls(terms, types, inputs, free, fixed, places)
+
+    def part(self, free: Sequence[int], plan: Plan) -> tuple["Scene", int]:
+        """The surroundings of some events, in which a plan holds for all others.
+
+        Also the number here of the part's first event.
+        """
+        start, stop, reach = 0, len(self.types), self.terms.reach
+        if reach is not None:
+            # The price of a private match depends on public ones that reach out from it.
+            start = bisect_left(self.inputs, self.inputs[min(free)] - 2 * reach)
+            stop = bisect_right(self.inputs, self.inputs[max(free)] + 2 * reach)
+        spend(stop - start)
+        home = self.leeways.home
+        fixed = {
+            event - start: None if event in self.gone else plan.get(event, home[event])
+            for event in range(start, stop)
+            if event not in free
+        }
+        leeways = {event - start: self.free[event] for event in free}
+        types, inputs = self.types[start:stop], self.inputs[start:stop]
+        return Scene(self.terms, types, inputs, leeways, fixed, self.places[start:stop]), start
+
+    def possible(self, shapes: Iterable[Shape]) -> list[Shape]:
+        present = self._present
+        return [shape for shape in shapes if shape.needs <= present]
+
+    def shapes_with(self, type: str) -> list[Shape]:
+        if type not in self._shapes:
+            self._shapes[type] = self.possible(self.terms.by_type.get(type, ()))
+        return self._shapes[type]
+
+    def of_type(self, type: str) -> list[int]:
+        return self._by_type.get(type, [])
+
+    def around(self, type: str, event: int, before: int | None, after: int | None) -> list[int]:
+        """The events of a type that some plan could put within these spans of an event."""
+        events, time, at = self.of_type(type), self.inputs[event], self.inputs.__getitem__
+        if before is None or after is None:
+            return events
+        start = bisect_left(events, time - before - self._sway, key=at)
+        return events[start : bisect_right(events, time + after + self._sway, start, key=at)]
+
+    def neighbours(self, event: int) -> range:
+        """The events with which some plan could make an event change places."""
+        inputs, time = self.inputs, self.inputs[event]
+        return range(
+            bisect_left(inputs, time - self._sway), bisect_right(inputs, time + self._sway)
+        )
+
+    def matches(self, shape: Shape, firsts: Iterable[int], times: Sequence[int]) -> list[Chain]:
+        """The matches at these times that begin with one of some events."""
+        if shape.longest is None:
+            found = self._chains(shape, list(firsts), times, None)
+        else:
+            found = []
+            for first in firsts:
+                found += self._chains(shape, [first], times, self._deadline(shape, times[first]))
+        window, places = self.terms.policy.window, self.places
+        if places and window:
+            placed = ((chain, [places[event] for event in chain]) for chain in found)
+            return [chain for chain, at in placed if max(at) < window.reach(min(at))]
+        return found
+
+    def _deadline(self, shape: Shape, start: int) -> int:
+        window, end = self.terms.policy.window, start + (shape.longest or 0)
+        return min(end, window.reach(start) - 1) if window and window.by == "time" else end
+
+    def _chains(
+        self, shape: Shape, firsts: list[int], times: Sequence[int], deadline: int | None
+    ) -> list[Chain]:
+        if deadline is None:
+            layers = [self._by_type[type] for type in shape.types[1:]]
+        elif deadline < times[firsts[0]]:
+            return []
+        else:
+            # From the last type back, so that no partial match is begun in vain.
+            layers = []
+            for type in shape.types[:0:-1]:
+                near = self.around(type, firsts[0], 0, shape.longest)
+                if not (layer := [event for event in near if times[event] <= deadline]):
+                    spend(1 + len(near))
+                    return []
+                layers.insert(0, layer)
+                deadline = max(map(times.__getitem__, layer))
+        chains: list[Chain] = [(first,) for first in firsts]
+        work = 1
+        for layer in layers:
+            if (work := work + len(chains) * len(layer)) > 500:
+                spend(work)
+                work = 0
+            if shape.private:
+                chains = [(*c, b) for c in chains for b in layer if times[c[-1]] <= times[b]]
+                if len(shape.needs) < len(shape.types):
+                    chains = [chain for chain in chains if self._in_row_order(chain, times)]
+            else:
+                chains = [
+                    (*c, b)
+                    for c in chains
+                    for b in layer
+                    if times[c[-1]] + (c[-1] >= b) <= times[b]
+                ]
+            if not chains:
+                break
+        spend(work)
+        return chains
+
+    def _in_row_order(self, chain: Chain, times: Sequence[int]) -> bool:
+        """Tied events of one type count in row order only."""
+        b, types = chain[-1], self.types
+        return all(a < b or times[a] < times[b] for a in chain[:-1] if types[a] == types[b])

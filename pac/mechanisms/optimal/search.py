@@ -1,0 +1,129 @@
+"""Best-first search for the cheapest plan that breaks no rule."""
+
+from collections.abc import Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import count
+from typing import NamedTuple
+
+from pac.mechanisms.optimal.rules import Fine, Rule, Rulebook, Way
+from pac.mechanisms.optimal.scene import Plan
+from pac.mechanisms.optimal.timetable import Link, Timetable, negated
+from pac.model.work import spend
+
+
+class _State(NamedTuple):
+    """Stands for all plans that pay these fines, keep these links and choose nothing barred."""
+
+    paid: frozenset[Fine]
+    fines: int
+    barred: frozenset[Fine | Link]
+    table: Timetable
+    pending: Sequence[Link]
+    """Links that are entered in the table only if the search comes to this state."""
+    branches: Sequence[Way] = ()
+
+
+class Search:
+    def __init__(self, book: Rulebook, rules: Sequence[Rule]) -> None:
+        self._book, self._rules = book, rules
+        self.bound = 0
+        """No plan costs less."""
+        self.seen: dict[Rule, None] = dict.fromkeys(rules)
+        """The rules on which the bound rests."""
+        self.nodes = 0
+
+    def run(self, below: int | None = None) -> Plan | None:
+        """The cheapest plan, whose cost is then `bound`. None if it costs `below` or more."""
+        book, order = self._book, count(0, -1)
+        heap = [(0, 0, _State(frozenset(), 0, frozenset(), Timetable(), ()))]
+        while heap and (below is None or heap[0][0] < below):
+            self.bound, _, state = heappop(heap)
+            if state.branches:
+                for cost, child in self._children(state):
+                    heappush(heap, (max(cost, self.bound), next(order), child))
+                continue
+            self.nodes += 1
+            if not (table := self._timetable(state)):
+                continue
+            paid, moved = state.paid, table.moved
+            cost, broken = state.fines + table.shift, book.broken(self._rules, moved, paid)
+            if not broken and cost <= self.bound and not (broken := book.discover(moved, paid)):
+                return book.plan(moved, paid)
+            self.seen.update(dict.fromkeys(broken))
+            more, branches = self._estimate(broken, state)
+            if branches or not broken:
+                state = _State(paid, state.fines, state.barred, table, (), branches)
+                heappush(heap, (max(cost + more, self.bound), next(order), state))
+        return None
+
+    def _timetable(self, state: _State) -> Timetable | None:
+        table: Timetable | None = state.table
+        spend(10 + len(state.table.links) * len(state.pending))
+        for link in state.pending:
+            table = table and table.tightened(link, self._book.scene.leeways)
+        return table
+
+    def _estimate(self, broken: list[Rule], state: _State) -> tuple[int, list[Way]]:
+        """What the broken rules must still cost, and the ways of the one to branch on.
+
+        Each rule in turn claims as much as its cheapest way costs, from fines that no earlier rule
+        has claimed. So nothing is counted twice.
+        """
+        paid, barred, cost = state.paid, state.barred, self._book.cost
+        left: dict[Fine, int] = {}
+        total, hardest, branches, work = 0, (False, -1, 0), [], 0
+        for rule in broken:
+            ways = [
+                way
+                for way in self._book.ways(rule)
+                if way.choice not in barred and barred.isdisjoint(way.fines)
+            ]
+            if not ways:
+                return 0, []
+            work += 2 * len(ways)
+            unpaid = [way.fines - paid for way in ways]
+            claim = 0
+            if all(unpaid):
+                claim = min([sum([left.get(f, cost[f]) for f in fines]) for fines in unpaid])
+            if claim:
+                total += claim
+                taken: dict[Fine, int] = {}
+                for fines in reversed(unpaid):
+                    need = claim - sum([taken[fine] for fine in fines if fine in taken])
+                    for fine in fines:
+                        if need <= 0:
+                            break
+                        share = min(need, have := left.get(fine, cost[fine]))
+                        left[fine], taken[fine] = have - share, taken.get(fine, 0) + share
+                        need -= share
+            rank = (len(ways) == 1, claim, -len(ways))
+            if rank > hardest:
+                hardest, branches = rank, ways
+        spend(work)
+        return total, branches
+
+    def _children(self, state: _State) -> Iterator[tuple[int, _State]]:
+        """A state for each way. It bars the ways before it, so that no plan is in two."""
+        cost, barred = self._book.cost.__getitem__, state.barred
+        held: list[Link] = []
+        for choice, fines in state.branches:
+            total = state.fines + sum(map(cost, fines - state.paid))
+            if not barred.isdisjoint(fines):
+                pass
+            elif isinstance(choice, int):
+                yield (
+                    total + state.table.shift,
+                    _State(state.paid | fines, total, barred, state.table, ()),
+                )
+            else:
+                child = _State(
+                    state.paid | fines,
+                    total,
+                    barred | {negated(choice)},
+                    state.table,
+                    [*held, choice],
+                )
+                yield total + state.table.shift, child
+            if not isinstance(choice, int):
+                held.append(negated(choice))
+            barred = barred | {choice}
