@@ -6,6 +6,7 @@ completes an older one within the time bounds completes that one too.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +101,7 @@ _NOTHING = Progress()
 def admitted(stream: Stream, policy: TickPolicy) -> Mask:
     """Which rows of a whole stream pass the gate."""
     passed = np.ones(len(stream), dtype=bool)
-    rows = stream.rows_of(type for pattern in policy.hard for type in pattern.types)
+    rows = _suspects(stream, policy)
     gate, current, withheld = Watch(policy.hard, policy.window), None, 0
     for row, key, type, time, position in _one_by_one(stream, rows):
         if key != current:
@@ -110,6 +111,16 @@ def admitted(stream: Stream, policy: TickPolicy) -> Mask:
             passed[row] = False
             withheld += 1
     return passed
+
+
+def _suspects(stream: Stream, policy: TickPolicy) -> Ints:
+    """The rows that have a type of a hard pattern, in the keys that have all its types."""
+    suspect = np.zeros(len(stream), dtype=bool)
+    for pattern in policy.hard:
+        keys = [stream.key[stream.rows_of([type])] for type in pattern.types]
+        rows = stream.rows_of(pattern.types)
+        suspect[rows[np.isin(stream.key[rows], reduce(np.intersect1d, keys))]] = True
+    return np.flatnonzero(suspect)
 
 
 def _one_by_one(stream: Stream, rows: Ints) -> Iterator[tuple[int, ...]]:

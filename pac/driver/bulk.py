@@ -4,7 +4,7 @@ import os
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -71,6 +71,10 @@ def _batches(stream: Stream, setup: Setup, jobs: int) -> Iterator[_Batch]:
     conflicts = _conflicts(stream, setup)
     cuts = np.searchsorted(conflicts, stream.key_bounds)
     keys, here = np.flatnonzero(np.diff(cuts)), os.getpid()
+    if setup.cadence is None and setup.mechanism.trigger == "conflict":
+        # Each key is one step, known to hold a conflict, and the gate will see the whole release.
+        always = replace(setup.mechanism, trigger="window", private_types_only=False)
+        setup = replace(setup, mechanism=always, gate=False)
 
     def run(some: Ints) -> _Batch:
         batch = _Batch()

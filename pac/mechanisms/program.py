@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from pac.mechanisms.solver import Problem, Row, Solver
+from pac.mechanisms.solver import Problem, Row, Solution, Solver
 from pac.model.work import count, spend
 
 Variable = int
@@ -65,12 +65,20 @@ class Program:
 
     def solve(self) -> tuple[int, ...] | None:
         """The best values found, or None if there are none."""
-        problem = Problem(
-            tuple(self._costs), tuple(self._most), tuple(self._rows), frozenset(self._real)
-        )
+        solution = self._solve(self._real)
+        self.proved = solution.proved
+        return solution.values
+
+    def least_cost(self) -> float:
+        """A bound on the cost: that of the best solution if no variable had to be whole."""
+        solution = self._solve(range(len(self._costs)))
+        return solution.cost if solution.proved else 0.0
+
+    def _solve(self, real: Iterable[Variable]) -> Solution:
+        problem = Problem(tuple(self._costs), tuple(self._most), tuple(self._rows), frozenset(real))
         # The weights make a unit of the solver's work take about as long as any other.
         size = problem.size
         spend(500 + 10 * size + size**2 // 200)
-        values, self.proved, iterations = self._solver(problem)
-        count(iterations * (20 + size // 100))
-        return values
+        solution = self._solver(problem)
+        count(solution.iterations * (20 + size // 100))
+        return solution

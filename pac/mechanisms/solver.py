@@ -1,5 +1,6 @@
 """Solve an integer program through PuLP, with HiGHS or GLPK."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -48,6 +49,8 @@ class Solution(NamedTuple):
     proved: bool
     iterations: int
     """Of the simplex method, where the solver tells them."""
+    cost: float
+    """Of the values, before any is rounded."""
 
 
 Solver = Callable[[Problem], Solution]
@@ -122,4 +125,5 @@ def _solve(problem: Problem, backend: Any) -> Solution:
     values = tuple(round(variable.varValue or 0) for variable in variables)
     highs = getattr(model, "solverModel", None)
     iterations = max(0, highs.getInfo().simplex_iteration_count) if highs else 0
-    return Solution(values if found else None, proved, iterations)
+    cost = math.fsum(c * (x.varValue or 0) for c, x in zip(problem.costs, variables, strict=True))
+    return Solution(values if found else None, proved, iterations, cost)

@@ -59,6 +59,8 @@ def read_times(table: pd.DataFrame, columns: list[str], policy: Draft) -> Times:
         raise table_error(table, "a time has at most two columns: the date and the time of day")
     if len(columns) == 1 and pd.api.types.is_datetime64_any_dtype(table[columns[0]]):
         return _timestamps(table, columns, policy)
+    if len(columns) == 1 and (ticks := _plain_ticks(table[columns[0]], policy)) is not None:
+        return Times(ticks, Clock(), lambda new: {columns[0]: pd.Series(new)}, np.zeros_like)
     for column in columns:
         refuse_rows(table, (plain_text(table[column]) == "").to_numpy(), [column], "is empty")
     if len(columns) == 2:
@@ -78,6 +80,15 @@ def read_times(table: pd.DataFrame, columns: list[str], policy: Draft) -> Times:
     settings: dict[str, str] = {"epoch": numbers.epoch} if numbers.epoch else {}
     settings |= {"decimal": "comma"} if numbers.comma else {}
     return Times(numbers.ticks, numbers.clock, spell, np.zeros_like, settings)
+
+
+def _plain_ticks(cells: "pd.Series[Any]", policy: Draft) -> Ints | None:
+    """Integers that are their own ticks, and so need not be read as text."""
+    if cells.dtype != np.int64 or policy.epoch or policy.wants_dates is not False:
+        return None
+    ticks: Ints = cells.to_numpy()
+    whole = not policy.tick or Clock().exact(policy.tick) == 1
+    return ticks if whole and -MAX_TICKS <= ticks.min() <= ticks.max() <= MAX_TICKS else None
 
 
 def _timestamps(table: pd.DataFrame, columns: list[str], policy: Draft) -> Times:

@@ -25,17 +25,15 @@ def best_drops(book: Rulebook, rules: Sequence[Rule], effort: Effort) -> Plan:
     return book.plan({}, paid)
 
 
-def relaxed_bound(book: Rulebook, rules: Sequence[Rule], effort: Effort) -> int:
-    """The least cost if links did not hinder each other. A fine counts in its first piece only."""
-    bound, counted = 0, set[Fine]()
+def least_loss(book: Rulebook, rules: Sequence[Rule], effort: Effort) -> int:
+    """A bound, as if links did not hinder each other. A fine counts in its first piece only."""
+    loss, counted = 0, set[Fine]()
     for piece in _pieces(book, rules):
         cover = Cover(book, piece, effort.solver, waived=counted)
-        with suppress(TooMuchWorkError), Meter(math.inf):
-            paid = cover.solve()[0]
-            if cover.program.proved:
-                bound += sum(map(book.cost.__getitem__, paid))
-                counted.update(cover.prices)
-    return bound
+        with Meter(math.inf):
+            loss += cover.least_weight()
+        counted.update(cover.fines)
+    return loss
 
 
 def _pieces(book: Rulebook, rules: Sequence[Rule]) -> Iterator[list[Rule]]:

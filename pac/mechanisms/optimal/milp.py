@@ -1,7 +1,7 @@
 """The same rules as a mixed integer program, for conflicts on which the search is slow."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence, Set
+from collections.abc import Collection, Iterable, Set
 
 from pac.mechanisms.optimal.rules import Fine, Rule, Rulebook
 from pac.mechanisms.optimal.scene import Plan
@@ -33,42 +33,66 @@ class Cover:
             for rule in rules
             if rule.excuses.isdisjoint(waived)
         ]
-        ways = dict(way for some in options for way in some)
-        self.program = program = Program(solver)
-        self.prices = _prices(book, sorted(set().union(*ways.values()) - waived))
-        self.choices: dict[Fine | Link, Variable] = {
-            fine: program.binary(price * minimise) for fine, price in self.prices.items()
+        self._ways = {way.choice: way.fines for some in options for way in some}
+        self.links = [choice for choice in self._ways if not isinstance(choice, int)]
+        # Fines that the same choices bring about are paid together, and share a variable.
+        causes: dict[Fine, list[Fine | Link]] = {}
+        for choice, fines in self._ways.items():
+            for fine in fines - waived:
+                causes.setdefault(fine, []).append(choice)
+        self._weights = {fine: book.cost[fine] // book.per_weight for fine in causes}
+        self._drops = sum(not weight for weight in self._weights.values())
+        # Small numbers: 1 for a drop, and more than all drops together for a step of weight.
+        self._common = max(1, math.gcd(*self._weights.values()))
+        self._step = max(self._common, max(self._weights.values(), default=0) // _STEPS)
+        self._prices = {
+            fine: weight * (self._drops + 1) / self._step or 1.0
+            for fine, weight in self._weights.items()
         }
-        self.links = [choice for choice in ways if not isinstance(choice, int)]
-        self.choices |= {link: program.binary() for link in self.links}
+        shared: dict[tuple[Fine | Link, ...], float] = {}
+        for fine, choices in causes.items():
+            shared[*choices,] = shared.get((*choices,), 0) + self._prices[fine]
+
+        self.program = program = Program(solver)
+        own = {choice: shared.pop((choice,), 0) for choice in self._ways}
+        self.choices = {choice: program.binary(price * minimise) for choice, price in own.items()}
+        self._objective = {self.choices[choice]: price for choice, price in own.items() if price}
+        for together, price in shared.items():
+            self._objective[paid := program.binary(price * minimise)] = price
+            for choice in together:
+                program.require({paid: 1, self.choices[choice]: -1}, 0)
         for some in options:
             program.any_of(self.choices[way.choice] for way in some)
-        for choice, fines in ways.items():
-            for fine in sorted(fines - waived - {choice}):
-                program.require({self.choices[fine]: 1, self.choices[choice]: -1}, 0)
         for link in self.links:
-            if link < negated(link) and negated(link) in ways:
+            if link < negated(link) and negated(link) in self._ways:
                 self.exclude([link, negated(link)])
+
+    @property
+    def fines(self) -> Collection[Fine]:
+        return self._prices.keys()
 
     def exclude(self, links: Collection[Link]) -> None:
         """Forbid these links together."""
         self.program.require({self.choices[link]: -1 for link in links}, 1 - len(links))
+
+    def pay_at_most(self, fines: Iterable[Fine]) -> None:
+        limit = sum(map(self._prices.__getitem__, fines)) + 0.5
+        self.program.require({paid: -price for paid, price in self._objective.items()}, -limit)
 
     def solve(self) -> tuple[set[Fine], set[Link]]:
         """The fines that are paid and the links that are imposed."""
         values = self.program.solve() if self.choices else ()
         if values is None:
             raise TooMuchWorkError
-        paid = {fine for fine in self.prices if values[self.choices[fine]]}
-        return paid, {link for link in self.links if values[self.choices[link]]}
+        chosen = {choice for choice, variable in self.choices.items() if values[variable]}
+        paid = {fine for choice in chosen for fine in self._ways[choice] if fine in self._prices}
+        return paid, {link for link in self.links if link in chosen}
 
-
-def _prices(book: Rulebook, fines: Sequence[Fine]) -> dict[Fine, float]:
-    """The book's costs as small numbers: 1 for a drop, and more than all drops for a weight."""
-    weights = {fine: book.cost[fine] // book.per_weight for fine in fines}
-    step = max(math.gcd(*weights.values()), max(weights.values(), default=0) // _STEPS, 1)
-    drops = sum(not weight for weight in weights.values())
-    return {fine: weight * (drops + 1) / step or 1.0 for fine, weight in weights.items()}
+    def least_weight(self) -> int:
+        """A bound on the weight that is paid, from the linear relaxation."""
+        cost = self.program.least_cost() * (1 - 1e-7) if self.choices else 0.0
+        weight = max(0.0, cost - self._drops - 1e-6) / (self._drops + 1) * self._step
+        return math.ceil(weight / self._common) * self._common
 
 
 class Milp:
@@ -109,8 +133,7 @@ class Milp:
         cover = Cover(book, self.seen, self._solver, minimise=not shifts)
         program, (home, earliest, latest) = cover.program, book.scene.leeways
         if as_cheap_as is not None:
-            prices = {cover.choices[fine]: -price for fine, price in cover.prices.items()}
-            program.require(prices, -sum(map(cover.prices.__getitem__, as_cheap_as)) - 0.5)
+            cover.pay_at_most(as_cheap_as)
         events = sorted({event for link in cover.links for event in link[:2]} - {ZERO})
         tick = max([1.0, *((latest[event] - earliest[event]) / _STEPS for event in events)])
         offset: dict[int, dict[Variable, float]] = {ZERO: {}}

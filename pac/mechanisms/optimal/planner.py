@@ -35,7 +35,6 @@ def plan_scene(
     least, proved = sum(loss(conflict.bound) for conflict in conflicts), len(conflicts)
     if hard and (achieved := loss(book.cost_of(plan, rules))) > least:
         for conflict in hard if bounded else ():
-            relaxed = large.relaxed_bound(book, conflict.rules, effort)
-            least += max(0, loss(relaxed) - loss(conflict.bound))
+            least += max(0, large.least_loss(book, conflict.rules, effort) - loss(conflict.bound))
         proved -= len(hard) * (achieved > least)
     return Planned(plan, Fraction(least, scene.terms.unit), len(conflicts), proved)

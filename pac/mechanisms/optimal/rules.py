@@ -170,36 +170,23 @@ class Rulebook:
 
     def _made_by(self, moved: list[int]) -> list[Rule]:
         """The rules that come of some events being elsewhere than in the input."""
-        scene, now, types = self.scene, self.now, self.scene.types
+        scene, now, types, causal = self.scene, self.now, self.scene.types, self._policy.causal
         rules: list[Rule] = []
         firsts: dict[Shape, set[int]] = {}
         for event in moved:
-            time, near = now[event], scene.neighbours(event)
-            spend(len(near))
-            passed = [
-                other
-                for other in near
-                if (now[other] >= time if other < event else now[other] <= time) and other != event
-            ]
-            for other in passed:
-                cause, effect = min(event, other), max(event, other)
-                if (types[cause], types[effect]) in self._policy.causal:
+            passed = self._passed(event)
+            for cause, effect in (sorted([event, other]) for other in passed if causal):
+                if (types[cause], types[effect]) in causal:
                     rules += self._rule((cause, effect), [(effect, cause, 1)], None)
             # Without a time bound, only a change of order makes or breaks a match.
-            crossed = {types[other] for other in passed}
-            touched = [
-                shape
-                for shape in scene.shapes_with(types[event])
-                if shape.longest is not None
-                or scene.displaced
-                or not crossed.isdisjoint(shape.needs)
-                or (shape.private and shape.criticality < 1)
-            ]
-            for shape in touched:
-                first = shape.types[0]
-                firsts.setdefault(shape, set()).update(scene.around(first, event, shape.longest, 0))
-            for public in self._publics_with(event) if touched else ():
-                if public.shape in touched:
+            turned = {(types[max(event, other)], types[min(event, other)]) for other in passed}
+            for shape in scene.shapes_with(types[event]):
+                if shape.longest is not None or scene.displaced or turned & shape.pairs:
+                    near = scene.around(shape.types[0], event, shape.longest, 0)
+                    firsts.setdefault(shape, set()).update(near)
+            for public in self._publics_with(event):
+                timed = public.shape.longest is not None
+                if timed or scene.displaced or not passed.isdisjoint(public.events):
                     rules += self._lost(public)
         for shape, events in firsts.items():
             for chain in scene.matches(shape, sorted(events), now):
@@ -209,6 +196,13 @@ class Rulebook:
                     fine = self._fine((shape, chain), shape.weight)
                     rules += self._rule(chain, self._links(shape, chain), fine)
         return rules
+
+    def _passed(self, event: int) -> set[int]:
+        """The events that an event has reached or passed, or that have done so to it."""
+        now, near = self.now, self.scene.neighbours(event)
+        spend(len(near))
+        passed = {other for other in range(near.start, event) if now[other] >= now[event]}
+        return passed | {other for other in range(event + 1, near.stop) if now[other] <= now[event]}
 
     def _links(self, shape: Shape, chain: Chain) -> list[Link]:
         """Links that hold now, and under which these events are a match whatever else happens."""
@@ -248,7 +242,7 @@ class Rulebook:
     def _exposed(self, shape: Shape, chain: Chain) -> list[Rule]:
         """The rules of a private match. Equation 3 is a fine for each public match in its scope."""
         links = self._links(shape, chain)
-        if shape.criticality >= 1:
+        if shape.hard:
             return self._rule(chain, links, None, private=True)
         weights: dict[tuple[Link, ...] | None, int] = {(): self.scene.terms.unit}
         for weight, overlap in self._overlaps(shape, chain):

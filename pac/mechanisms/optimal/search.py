@@ -80,8 +80,8 @@ class Search:
             ]
             if not ways:
                 return 0, []
-            work += 2 * len(ways)
             unpaid = [way.fines - paid for way in ways]
+            work += 2 * len(ways) + sum(map(len, unpaid)) // 4
             claim = 0
             if all(unpaid):
                 claim = min([sum([left.get(f, cost[f]) for f in fines]) for fines in unpaid])
@@ -121,7 +121,7 @@ class Search:
                     total,
                     barred | {negated(choice)},
                     state.table,
-                    [*held, choice],
+                    [choice, *held],
                 )
                 yield total + state.table.shift, child
             if not isinstance(choice, int):

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import combinations
 from typing import Self
 
 from pac.model.pattern import Pattern
@@ -15,12 +16,15 @@ class Shape:
 
     types: tuple[str, ...]
     needs: frozenset[str]
+    pairs: frozenset[tuple[str, str]]
+    """The types of any two of its events, in its order."""
     within: int | None
     longest: int | None
     """The longest span of a match, under `within` and a time window."""
     private: bool
     weight: int
     criticality: Fraction
+    hard: bool
 
 
 @dataclass(frozen=True)
@@ -62,9 +66,11 @@ def _shape(pattern: Pattern, policy: TickPolicy, unit: int, *, private: bool) ->
     return Shape(
         types=pattern.types,
         needs=frozenset(pattern.types),
+        pairs=frozenset(combinations(pattern.types, 2)),
         within=pattern.within,
         longest=min(spans, default=None),
         private=private,
         weight=int(_exact(pattern.weight) * unit),
         criticality=_exact(pattern.criticality),
+        hard=private and pattern.hard,
     )

@@ -44,6 +44,10 @@ class Timetable(NamedTuple):
         need = gap - self.moved.get(second, home[second]) + self.moved.get(first, home[first])
         if need <= 0:
             return Timetable(links, self.moved, self.shift, self.force, self.strain)
+        if ZERO not in link[:2] and not any(
+            first in old[:2] or second in old[:2] for old in self.links
+        ):
+            return self._with_loose_pair(link, need, leeways)
         times = {event: home[event] for a, b, _ in links for event in (a, b)}
         times.update(self.moved)
         times[ZERO] = 0
@@ -62,6 +66,17 @@ class Timetable(NamedTuple):
         moved = {event: time for event, time in times.items() if time != home[event]}
         shift = sum([abs(time - home[event]) for event, time in moved.items()])
         return Timetable(links, moved, shift, force, strain)
+
+    def _with_loose_pair(self, link: Link, need: int, leeways: Leeways) -> "Timetable | None":
+        """The common case of `tightened`: two events that are in no other link."""
+        (first, second, _), (home, earliest, latest) = link, leeways
+        later = min(latest[second] - home[second], need)
+        if home[first] - (need - later) < earliest[first]:
+            return None
+        shifts = (first, later - need), (second, later)
+        moved = {**self.moved, **{event: home[event] + by for event, by in shifts if by}}
+        force, strain = {**self.force, link: 1}, {**self.strain, first: -1, second: 1}
+        return Timetable((*self.links, link), moved, self.shift + need, force, strain)
 
 
 _Came = dict[int, tuple[int, Link | None]]
