@@ -43,9 +43,10 @@ class Stream:
         """Number the rows by time, then by row, and group them by key."""
         ticks = np.asarray(time, dtype=np.int64)
         ids = np.empty(len(ticks), dtype=np.int64)
-        ids[np.argsort(ticks, kind="stable")] = np.arange(len(ticks))
+        ids[by_time := np.argsort(ticks, kind="stable")] = np.arange(len(ticks))
         (keys, key_names), (types, type_names) = _encode(key), _encode(type)
-        return cls(ids, keys, types, ticks, key_names, type_names).sorted()
+        order = by_time[_order_of(keys[by_time], len(key_names))]
+        return cls(ids, keys, types, ticks, key_names, type_names).take(order)
 
     def __len__(self) -> int:
         return len(self.id)
@@ -112,9 +113,7 @@ class Stream:
 
     @cached_property
     def _rows_by_type(self) -> dict[str, Ints]:
-        # NumPy sorts narrow integers by radix, which is several times faster.
-        narrow = self.type.astype(np.min_scalar_type(len(self.type_names)))
-        order = np.argsort(narrow, kind="stable")
+        order = _order_of(self.type, len(self.type_names))
         cuts = np.searchsorted(self.type[order], np.arange(len(self.type_names) + 1)).tolist()
         return {name: order[cuts[code] : cuts[code + 1]] for name, code in self.type_codes.items()}
 
@@ -149,6 +148,11 @@ def ranges(starts: Ints, stops: Ints) -> Ints:
     sizes = stops - starts
     offsets: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
     return offsets + np.arange(len(offsets))
+
+
+def _order_of(codes: Ints, count: int) -> Ints:
+    # NumPy sorts narrow integers by radix, which is several times faster.
+    return np.argsort(codes.astype(np.min_scalar_type(count)), kind="stable")
 
 
 def _encode(names: ArrayLike) -> tuple[Ints, tuple[str, ...]]:

@@ -18,9 +18,10 @@ class _State(NamedTuple):
     fines: int
     barred: frozenset[Fine | Link]
     table: Timetable
-    pending: Sequence[Link]
-    """Links that are entered in the table only if the search comes to this state."""
+    pending: Sequence[Link] = ()
+    """Links that enter the table only if the search comes to this state."""
     branches: Sequence[Way] = ()
+    """The ways of a rule that the table breaks, once that has been looked for."""
 
 
 class Search:
@@ -30,30 +31,26 @@ class Search:
         """No plan costs less."""
         self.seen: dict[Rule, None] = dict.fromkeys(rules)
         """The rules on which the bound rests."""
-        self.nodes = 0
 
     def run(self, below: int | None = None) -> Plan | None:
         """The cheapest plan, whose cost is then `bound`. None if it costs `below` or more."""
-        book, order = self._book, count(0, -1)
-        heap = [(0, 0, _State(frozenset(), 0, frozenset(), Timetable(), ()))]
+        book, newest_first = self._book, count(0, -1)
+        heap = [(0, 0, _State(frozenset(), 0, frozenset(), Timetable()))]
         while heap and (below is None or heap[0][0] < below):
             self.bound, _, state = heappop(heap)
             if state.branches:
                 for cost, child in self._children(state):
-                    heappush(heap, (max(cost, self.bound), next(order), child))
-                continue
-            self.nodes += 1
-            if not (table := self._timetable(state)):
-                continue
-            paid, moved = state.paid, table.moved
-            cost, broken = state.fines + table.shift, book.broken(self._rules, moved, paid)
-            if not broken and cost <= self.bound and not (broken := book.discover(moved, paid)):
-                return book.plan(moved, paid)
-            self.seen.update(dict.fromkeys(broken))
-            more, branches = self._estimate(broken, state)
-            if branches or not broken:
-                state = _State(paid, state.fines, state.barred, table, (), branches)
-                heappush(heap, (max(cost + more, self.bound), next(order), state))
+                    heappush(heap, (max(cost, self.bound), next(newest_first), child))
+            elif table := self._timetable(state):
+                paid, moved = state.paid, table.moved
+                cost, broken = state.fines + table.shift, book.broken(self._rules, moved, paid)
+                if not broken and cost <= self.bound and not (broken := book.discover(moved, paid)):
+                    return book.plan(moved, paid)
+                self.seen.update(dict.fromkeys(broken))
+                more, branches = self._estimate(broken, state)
+                if branches or not broken:
+                    state = _State(paid, state.fines, state.barred, table, (), branches)
+                    heappush(heap, (max(cost + more, self.bound), next(newest_first), state))
         return None
 
     def _timetable(self, state: _State) -> Timetable | None:
@@ -66,64 +63,60 @@ class Search:
     def _estimate(self, broken: list[Rule], state: _State) -> tuple[int, list[Way]]:
         """What the broken rules must still cost, and the ways of the one to branch on.
 
-        Each rule in turn claims as much as its cheapest way costs, from fines that no earlier rule
-        has claimed. So nothing is counted twice.
+        Each rule in turn claims as much as its cheapest way costs, from what earlier rules have
+        left of the fines. So nothing is counted twice.
         """
         paid, barred, cost = state.paid, state.barred, self._book.cost
         left: dict[Fine, int] = {}
-        total, hardest, branches, work = 0, (False, -1, 0), [], 0
+        total, best, branches, work = 0, (False, -1, 0), [], 0
         for rule in broken:
             ways = [
                 way
                 for way in self._book.ways(rule)
                 if way.choice not in barred and barred.isdisjoint(way.fines)
             ]
-            if not ways:
-                return 0, []
-            unpaid = [way.fines - paid for way in ways]
-            work += 2 * len(ways) + sum(map(len, unpaid)) // 4
+            work += 2 * len(ways)
+            if len(ways) <= 1 and not (ways and ways[0].fines - paid):
+                # A dead end, or a link that has to be imposed: there is nothing to weigh.
+                total, branches = 0, ways
+                break
             claim = 0
-            if all(unpaid):
+            if not any(way.fines <= paid for way in ways):
+                unpaid = [way.fines - paid for way in ways]
+                work += sum(map(len, unpaid)) // 2
                 claim = min([sum([left.get(f, cost[f]) for f in fines]) for fines in unpaid])
-            if claim:
-                total += claim
-                taken: dict[Fine, int] = {}
-                for fines in reversed(unpaid):
-                    need = claim - sum([taken[fine] for fine in fines if fine in taken])
-                    for fine in fines:
-                        if need <= 0:
-                            break
-                        share = min(need, have := left.get(fine, cost[fine]))
-                        left[fine], taken[fine] = have - share, taken.get(fine, 0) + share
-                        need -= share
-            rank = (len(ways) == 1, claim, -len(ways))
-            if rank > hardest:
-                hardest, branches = rank, ways
+                if claim and rule is not broken[-1]:
+                    _take(claim, unpaid, left, cost)
+            total += claim
+            if (rank := (len(ways) == 1, claim, -len(ways))) > best:
+                best, branches = rank, ways
         spend(work)
         return total, branches
 
     def _children(self, state: _State) -> Iterator[tuple[int, _State]]:
         """A state for each way. It bars the ways before it, so that no plan is in two."""
-        cost, barred = self._book.cost.__getitem__, state.barred
+        cost, barred, table = self._book.cost.__getitem__, state.barred, state.table
         held: list[Link] = []
         for choice, fines in state.branches:
-            total = state.fines + sum(map(cost, fines - state.paid))
-            if not barred.isdisjoint(fines):
-                pass
-            elif isinstance(choice, int):
-                yield (
-                    total + state.table.shift,
-                    _State(state.paid | fines, total, barred, state.table, ()),
-                )
+            paid, total = state.paid | fines, state.fines + sum(map(cost, fines - state.paid))
+            if isinstance(choice, int):
+                child = _State(paid, total, barred, table)
             else:
-                child = _State(
-                    state.paid | fines,
-                    total,
-                    barred | {negated(choice)},
-                    state.table,
-                    [choice, *held],
-                )
-                yield total + state.table.shift, child
-            if not isinstance(choice, int):
+                child = _State(paid, total, barred | {negated(choice)}, table, [choice, *held])
                 held.append(negated(choice))
-            barred = barred | {choice}
+            if barred.isdisjoint(fines):
+                yield total + table.shift, child
+            barred |= {choice}
+
+
+def _take(claim: int, ways: list[frozenset[Fine]], left: dict[Fine, int], cost: list[int]) -> None:
+    """Take so much from what is `left` of the fines that each way has given up `claim`."""
+    taken: dict[Fine, int] = {}
+    for fines in reversed(ways):
+        need = claim - sum([taken[fine] for fine in taken.keys() & fines])
+        for fine in fines:
+            if need <= 0:
+                break
+            share = min(need, have := left.get(fine, cost[fine]))
+            left[fine], taken[fine] = have - share, taken.get(fine, 0) + share
+            need -= share
