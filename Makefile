@@ -41,9 +41,11 @@ lock:
 # The figures and numbers that the docs quote, and that each run is compared with.
 # Needs glpsol and a JDK.
 reference: install
-	$(BIN)/snakemake all glpk flink scaling --cores all --config require_real_data=true
-	mkdir -p figures/reference results/reference/glpk results/reference/flink
+	$(BIN)/snakemake all glpk flink scaling speed optimality --cores all --config require_real_data=true
+	mkdir -p figures/reference $(addprefix results/reference/,glpk flink speed optimality)
 	cp figures/fig*.png figures/fig*.csv figures/reference/
 	cp $(addprefix results/,$(VERDICTS) scaling.csv) results/reference/
 	cp $(addprefix results/glpk/,$(VERDICTS)) results/reference/glpk/
 	cp results/flink/counts.csv results/flink/totals.csv results/reference/flink/
+	cp results/speed/*.csv results/reference/speed/
+	cp results/optimality/*.csv results/reference/optimality/

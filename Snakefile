@@ -5,8 +5,9 @@ from pathlib import Path
 
 from pac import InputError
 from pac.datasets.baskets import GENERATED, REAL
-from pac.flink.engine import DRIVER
+from pac.flink.engine import DRIVER, has_jdk
 from pac.flink.jars import FOLDER as JARS, jar_files
+from pac.study import optimality, speed
 from pac.study.fallback import CACHE
 from pac.study.invocation import Invocation
 from pac.study.params import Params
@@ -50,7 +51,7 @@ include: "workflow/rules/studies.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/claims.smk"
 include: "workflow/rules/flink.smk"
-include: "workflow/rules/scaling.smk"
+include: "workflow/rules/benchmarks.smk"
 
 
 rule all:
@@ -68,7 +69,19 @@ rule glpk:
 # Have Apache Flink count the matches before and after each mechanism. Needs a JDK.
 rule flink:
     input:
-        lambda wildcards: invocation.flink_outputs(download_report),
+        lambda wildcards: invocation.summary("flink", download_report),
+
+
+# Time `optimal` beside the paper's methods, and our matcher beside Flink.
+rule speed:
+    input:
+        lambda wildcards: invocation.summary("speed", download_report),
+
+
+# Count what `optimal` proves, and compare it with every other mechanism on every invoice.
+rule optimality:
+    input:
+        lambda wildcards: invocation.summary("optimality", download_report),
 
 
 # Measure how the time and the memory of `pac protect` grow with the rows.

@@ -15,6 +15,7 @@ from pac.model.plugin import Decide, Edit, Mechanism, Step, mechanism
 from pac.model.policy import Policy
 from pac.model.stream import Event, Stream
 from pac.model.tick_policy import TickPolicy
+from pac.proof import Proof
 
 if TYPE_CHECKING:
     from pac.plots.before_after import plot
@@ -33,6 +34,7 @@ __all__ = [
     "Mined",
     "Pattern",
     "Policy",
+    "Proof",
     "Release",
     "Step",
     "Stream",

@@ -9,8 +9,8 @@ from cases import seq, setup_for
 
 from pac import Stream, TickPolicy
 from pac.driver.bulk import drive
-from pac.driver.proof import prove
 from pac.model.window import Window
+from pac.proof import prove
 from pac.score import Evaluator
 
 

@@ -13,6 +13,7 @@ scales:
     grid_ends_only: true
     offline: true
     scaling_rows: [500, 5000]
+    benchmark_invoices: 200
 
 # Online Retail comes from the first of these folders that has it, or else from UCI.
 data_dirs: [data/raw, ../shared/data]

@@ -14,7 +14,6 @@ from pac.checks.review import Review
 from pac.driver.bulk import Outcome, drive
 from pac.driver.changes import Changes, TypeChanges, changes_by_type
 from pac.driver.parallel import check_jobs
-from pac.driver.proof import Proof, prove
 from pac.driver.setup import DEFAULT_DELAY, Setup, Unresolved
 from pac.io.log import Log, Reading
 from pac.io.release_table import further_columns, release_table, spread_case_attributes
@@ -22,6 +21,7 @@ from pac.model.errors import InputError
 from pac.model.plugin import Mechanism
 from pac.model.policy import Policy, PolicyLike, as_policy
 from pac.model.stream import Stream
+from pac.proof import Proof, prove
 from pac.score import Evaluator, Score
 
 CONFIDENTIAL = "Confidential: this shows what was hidden. Do not share it with the release."

@@ -37,7 +37,7 @@ class Review:
                 why = "within epsilon and the causal rules" if policy.epsilon else "with no epsilon"
                 notices.append(
                     f"{found.count} of the {some}{matches[name]} matches of {name!r} cannot be "
-                    f"reordered {why}, so hiding them costs events"
+                    f"reordered {why}, so hiding them may cost events"
                 )
         warnings += leaks(log, further)
         return cls(warnings, notices, {name: found.count for name, found in stuck.items()})

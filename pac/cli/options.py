@@ -137,8 +137,8 @@ class Method:
         str | None,
         option(
             "M",
-            "reorder-graph (the default with an epsilon), suppress-window (the default "
-            "without), reorder-ilp, suppress-type, suppress-hybrid, gate-only, or a plug-in.",
+            "reorder-graph (the default with an epsilon), suppress-window (the default without), "
+            "optimal, reorder-ilp, suppress-type, suppress-hybrid, gate-only, or a plug-in.",
         ),
     ] = None
     param: Annotated[

@@ -3,12 +3,17 @@
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
-from pac import Checkup, Mined, Policy, Release, Verdict
+from pac import Checkup, Mined, Policy, Proof, Release, Verdict
 from pac.api.protecting import CONFIDENTIAL
 from pac.io.cells import printable
 from pac.io.log import Reading
 
 _MATCHES_SHOWN = 5
+_OBSTACLES = {
+    "delay": "the delay (try --delay all)",
+    "work": "the limit on work (try --param effort=10)",
+    "count windows": "count windows",
+}
 
 
 def tell(*lines: str) -> None:
@@ -81,8 +86,19 @@ def release(made: Release) -> str:
             f"{made.mechanism} released {changes.released} of {changes.events} events: "
             + ", ".join(f"{count} {what}" for what, count in edits.items()),
             f"qos {score.qos:.3f}, exposed {score.exposed}, withheld {changes.withheld}",
+            *([_proof(made.proof)] if made.proof else []),
             *remarks(made.warnings, made.notices),
         ]
+    )
+
+
+def _proof(proof: Proof) -> str:
+    if proof.optimal:
+        return f"proved optimal: no release has a utility above {proof.bound:.12g}"
+    causes = " or ".join(_OBSTACLES[obstacle] for obstacle in proof.obstacles)
+    return (
+        f"not proved optimal, because of {causes}: the utility is within {proof.gap:.6g} of the "
+        f"upper bound {proof.bound:.12g}; conflicts proved: {proof.proved} of {proof.conflicts}"
     )
 
 

@@ -21,6 +21,7 @@ from pac.model.stream import Stream
 
 DRIVER = Path(__file__).with_name("CountMatches.java")
 
+_PROGRAMS = "javac", "java"
 _NEED = "Flink needs a JDK, version 11 or later (Debian: default-jdk-headless)"
 
 
@@ -55,8 +56,12 @@ def arrivals(stream: Stream) -> pd.DataFrame:
     ).astype({"time": np.int64})
 
 
+def has_jdk() -> bool:
+    return all(map(shutil.which, _PROGRAMS))
+
+
 def require_jdk() -> None:
-    for program in "javac", "java":
+    for program in _PROGRAMS:
         if not shutil.which(program):
             raise InputError(f"{program} is not on the PATH. {_NEED}.")
 

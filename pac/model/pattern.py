@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Self
 
 from pac.model.duration import Duration
@@ -25,6 +26,11 @@ _WITHIN = re.compile(r"WITHIN\s+(.+)", re.IGNORECASE | re.DOTALL)
 def fold(name: str) -> str:
     """The form in which names are compared: letter case, outer spaces and Unicode form aside."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def as_written(number: float) -> Fraction:
+    """A weight or a criticality without a float's error: 0.1 is a tenth."""
+    return Fraction(str(number))
 
 
 def contains(types: Iterable[str], part: Iterable[str]) -> bool:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from pac.model.duration import NUMBER, Clock, Duration
 from pac.model.errors import InputError
-from pac.model.pattern import Pattern
+from pac.model.pattern import Pattern, as_written
 from pac.model.window import Window
 
 
@@ -54,6 +54,23 @@ class TickPolicy:
     def types(self) -> frozenset[str]:
         """The types of the patterns and of the causal rules."""
         return frozenset().union(*(p.types for p in self.private + self.public), *self.causal)
+
+    @cached_property
+    def grain(self) -> Fraction:
+        """The utility of any release is a multiple of this."""
+        weights = [as_written(pattern.weight) for pattern in self.public]
+        shares = [as_written(pattern.criticality) for pattern in self.sensitive if not pattern.hard]
+        parts = [*weights, *shares, *(share * weight for share in shares for weight in weights)]
+        common = math.lcm(*(part.denominator for part in parts))
+        return Fraction(math.gcd(*(int(part * common) for part in parts)) or 1, common)
+
+    def with_within(self, within: int) -> "TickPolicy":
+        """The policy with this WITHIN on every pattern."""
+        private, public = (
+            tuple(replace(pattern, within=within) for pattern in patterns)
+            for patterns in (self.private, self.public)
+        )
+        return replace(self, private=private, public=public)
 
     def public_with(self, types: AbstractSet[str]) -> tuple[Pattern, ...]:
         """The public patterns that have one of these types."""

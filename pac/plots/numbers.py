@@ -6,11 +6,8 @@ from typing import Self, get_args
 import pandas as pd
 
 from pac.plots.style import DATASETS
-from pac.study.schema import AttackMeasure, Figure
+from pac.study.schema import BOUND, CONTROL, AttackMeasure, Figure
 from pac.study.statistics import mean_interval, paired_difference, rounded, select
-
-CONTROL = "_untouched"
-"""Ends the name of an attack's measure on the untouched stream."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +38,12 @@ def _numbers(runs: pd.DataFrame, figure: Figure) -> pd.DataFrame:
         return mean_interval(table, measure, line).assign(measure=measure, against=against)
 
     parts = [means(runs, y) for y in figure.y]
+    bounds = [y + BOUND for y in figure.y if y + BOUND in runs]
+    parts += [means(proved, y) for y in bounds if len(proved := runs.dropna(subset=y))]
     for y in controlled:
         gain = runs.assign(**{y: runs[y] - runs[y + CONTROL]})
         parts += [means(runs, y + CONTROL), means(gain, y, "stream=untouched")]
-    for axis, value in figure.against.items():
+    for axis, value in figure.bases:
         base, others = select(runs, {axis: value}), [c for c in line if c != axis]
         differences = paired_difference(runs, base, figure.y[0], others)
         parts.append(means(differences, figure.y[0], f"{axis}={value}"))

@@ -5,7 +5,7 @@ from typing import Any
 
 import seaborn as sns
 
-COLOURS = sns.color_palette("colorblind")
+COLOURS = [*sns.color_palette("colorblind"), (0.0, 0.0, 0.0)]
 # Reordering has solid lines, and suppression dashed ones.
 _MECHANISMS = {
     "reorder-ilp": (0, "o", "-"),
@@ -14,7 +14,9 @@ _MECHANISMS = {
     "suppress-hybrid": (1, "^", "--"),
     "suppress-type": (4, "v", "--"),
     "gate-only": (7, "X", ":"),
+    "optimal": (10, "*", "-"),
 }
+OUT_OF_REACH: dict[str, Any] = {"facecolor": "0.88", "linewidth": 0, "zorder": 0}
 
 DATASETS = {
     "online-retail": ("Online Retail", "invoice lines"),
@@ -46,9 +48,13 @@ _LABELS = {
 def line_style(mechanism: str) -> dict[str, Any]:
     """A plug-in's style comes from its name, so that it too is the same in every figure."""
     number = zlib.crc32(mechanism.encode())
-    spare = (5, 6, 8, 9)[number % 4], "P*<>h"[number % 5], "-."
+    spare = (5, 6, 8, 9)[number % 4], "Pp<>h"[number % 5], "-."
     colour, marker, dashes = _MECHANISMS.get(mechanism, spare)
     return {"color": COLOURS[colour], "marker": marker, "linestyle": dashes}
+
+
+def legend_label(mechanism: str) -> str:
+    return "optimal (ours, not the paper's)" if mechanism == "optimal" else mechanism
 
 
 def control_style(mechanism: str) -> dict[str, Any]:

@@ -5,23 +5,27 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.figure import FigureBase
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.transforms import ScaledTranslation
 
 from pac.datasets.baskets import GENERATED
-from pac.plots.numbers import CONTROL, Plot
+from pac.plots.numbers import Plot
 from pac.plots.style import (
     DATASETS,
+    OUT_OF_REACH,
     axis_label,
     control_style,
+    legend_label,
     line_style,
     measure_label,
     panel_title,
 )
-from pac.study.schema import Figure
+from pac.study.schema import BOUND, CONTROL, Figure
 
 STAMP = "GENERATED BASKETS, NOT THE ONLINE RETAIL DATA"
 # Lines are drawn this many inches apart, so that equal values and their intervals both show.
@@ -43,7 +47,10 @@ def draw_sweep(plot: Plot) -> Canvas:
 
 def cells(numbers: pd.DataFrame, figure: Figure) -> Cells:
     """With `panels`, each measure gets a row of them; without, the measures stand side by side."""
-    shown = [numbers["measure"].str.removesuffix(CONTROL), numbers["against"]]
+    shown = [
+        numbers["measure"].str.removesuffix(CONTROL).str.removesuffix(BOUND),
+        numbers["against"],
+    ]
     measures = [part for _, part in numbers.groupby(shown, sort=False)]
     if not figure.panels:
         return [measures]
@@ -57,7 +64,10 @@ def draw_panels(target: FigureBase, grid: Cells, figure: Figure) -> None:
         axes, cell = panels[row, column], grid[row][column]
         first = cell.iloc[0]
         x, unit = _x_axis(axes, cell, figure)
-        _draw_lines(axes, x, cell, joined=figure.x != "scenario")
+        bound, joined = cell["measure"].str.endswith(BOUND), figure.x != "scenario"
+        _draw_lines(axes, x[~bound], cell[~bound], joined=joined)
+        if bound.any():
+            _draw_ceiling(axes, cell["mean"][bound].groupby(x[bound]).min(), joined=joined)
         if column == 0 or not figure.panels:
             axes.set_ylabel(measure_label(first["measure"], first["against"]))
         if row == 0 and figure.panels:
@@ -100,9 +110,25 @@ def _draw_lines(axes: Axes, x: "pd.Series[float]", numbers: pd.DataFrame, *, joi
     axes.autoscale_view()
 
 
-def legend(plots: Sequence[Plot]) -> list[Line2D]:
+def _draw_ceiling(axes: Axes, bound: "pd.Series[float]", *, joined: bool) -> None:
+    """Shade what no mechanism can reach. `bound` is indexed by its place on the x axis."""
+    (left, right), top = axes.get_xlim(), axes.get_ylim()[1]
+    x, y = [left, *bound.index, right], [bound.iloc[0], *bound, bound.iloc[-1]]
+    if not joined:
+        x, y = x[1:-1], y[1:-1]
+        x, y = [edge for place in x for edge in (place - 0.5, place + 0.5)], list(np.repeat(y, 2))
+    axes.set_autoscale_on(False)
+    axes.fill_between(x, y, max(top, *y), **OUT_OF_REACH)
+
+
+def legend(plots: Sequence[Plot]) -> list[Artist]:
     numbers = pd.concat([plot.numbers for plot in plots])
-    handles = [Line2D([], [], label=n, **line_style(n)) for n in numbers["mechanism"].unique()]
+    handles: list[Artist] = [
+        Line2D([], [], label=legend_label(name), **line_style(name))
+        for name in numbers["mechanism"].unique()
+    ]
+    if numbers["measure"].str.endswith(BOUND).any():
+        handles.append(Patch(label="above the proved bound (mean)", **OUT_OF_REACH))
     if numbers["measure"].str.endswith(CONTROL).any():
         style = control_style(numbers["mechanism"].iloc[0])
         style["color"] = "0.3"

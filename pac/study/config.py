@@ -30,6 +30,7 @@ class Scale(Schema):
     grid_ends_only: bool = False
     offline: bool = False
     scaling_rows: tuple[PositiveInt, ...] = (50_000, 500_000, 5_000_000)
+    benchmark_invoices: PositiveInt | Literal["all"] = "all"
 
     @property
     def seed_batches(self) -> list[str]:

@@ -1,6 +1,6 @@
 """Count the matches in the input, or in a mechanism's release, both here and with Flink."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,7 +28,7 @@ def cross_check(data: Dataset, stream: str, settings: Flink, jars: Path) -> pd.D
     point = Point.from_dict(settings.model_dump(include={"private", "public", "epsilon"}))
     plain = workload(data, settings.seed, point)
     bound = data.clock.ticks(Duration.parse(settings.within))
-    policies = {"none": plain, spelling(settings.within): _bounded(plain, bound)}
+    policies = {"none": plain, spelling(settings.within): plain.with_within(bound)}
     outcomes, searches = [], []
     for policy in policies.values():
         outcome = Outcome(data.stream, Ledger())
@@ -47,13 +47,6 @@ def cross_check(data: Dataset, stream: str, settings: Flink, jars: Path) -> pd.D
         ],
         dtype=object,
     )
-
-
-def _bounded(policy: TickPolicy, within: int) -> TickPolicy:
-    def each(patterns: Sequence[Pattern]) -> tuple[Pattern, ...]:
-        return tuple(replace(pattern, within=within) for pattern in patterns)
-
-    return replace(policy, private=each(policy.private), public=each(policy.public))
 
 
 def _rows(policy: TickPolicy, outcome: Outcome, findings: Findings) -> Iterator[Row]:

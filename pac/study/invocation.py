@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from pac.flink import jars
 from pac.io.atomic import remove_scratch
 from pac.study.fallback import TryDownload
-from pac.study.plan import FLINK, FOLDERS, Plan
+from pac.study.plan import FOLDERS, Plan
 from pac.study.schema import Target
 
 
@@ -30,10 +30,10 @@ class Invocation:
         self._summaries[target] = Path(self._plan.summary(tree, FOLDERS[target])).absolute()
         return self._plan.outputs(tree, FOLDERS[target])
 
-    def flink_outputs(self, download: TryDownload) -> list[str]:
-        """The same for the target `flink`, whose summary is made only if the check passes."""
-        summary = self._plan.summary(self._plan.fallback.tree(download), FLINK)
-        self._summaries["flink"] = Path(summary).absolute()
+    def summary(self, target: str, download: TryDownload) -> list[str]:
+        """The same for a target with no studies, whose summary is the last thing that it makes."""
+        summary = self._plan.summary(self._plan.fallback.tree(download), f"{target}/")
+        self._summaries[target] = Path(summary).absolute()
         return [summary]
 
     def start(self) -> None:

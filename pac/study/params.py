@@ -2,8 +2,10 @@
 
 import json
 import re
+import shutil
 
 from pac.datasets.baskets import TICKS_PER_LINE
+from pac.flink.engine import has_jdk
 from pac.study.plan import Plan, Wildcards
 from pac.study.sources import versions
 
@@ -74,6 +76,21 @@ class Params:
                 "stream": wildcards.stream,
                 "invoices": None if config.size.invoices == "all" else config.size.invoices,
                 "flink": config.flink.model_dump(exclude={"mechanisms"}),
+                "versions": versions(),
+            }
+        )
+
+    def benchmark(self, wildcards: Wildcards) -> str:
+        size = self._plan.config.size
+        return _json(
+            {
+                "invoices": None if size.benchmark_invoices == "all" else size.benchmark_invoices,
+                "seeds": size.seeds,
+                "mechanisms": self._plan.studied,
+                "logs": self._plan.real_logs,
+                "generated": bool(wildcards.tree),
+                "glpk": bool(shutil.which("glpsol")),
+                "flink": has_jdk(),
                 "versions": versions(),
             }
         )

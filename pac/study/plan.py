@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from pac import registry
+from pac.datasets import real_logs
 from pac.datasets.baskets import GENERATED, REAL
 from pac.model.errors import InputError, located
 from pac.registry import Registry
@@ -44,7 +45,13 @@ class Plan:
         if self.config.size.grid_ends_only:
             self.studies = {name: self._shrunk(name) for name in self.studies}
         studied = [name for study in self.studies.values() for name in study.mechanisms]
+        self.studied = sorted(set(studied))
         self._judged = sorted(set(self.config.flink.mechanisms or studied))
+        self.real_logs = {
+            name: list(map(str, [home / f"workflow/policies/{name}.yaml", *files]))
+            for name, files in real_logs.find_copies(self.config.data_dirs).items()
+        }
+        """For each log of which there is a copy, its policy and its files."""
         # Snakemake keeps old outputs if an input function fails, so what can fail is done here.
         self._code = {
             (plugins.kind, name): _plugin_code(plugins, name)
@@ -156,9 +163,13 @@ class Plan:
     def _runs(self, tree: str, studies: Iterable[str]) -> list[str]:
         return [f"{self.results}{tree}{study}/runs.csv" for study in studies]
 
-    def flink_data(self, wildcards: Wildcards) -> list[str]:
+    def basket_data(self, wildcards: Wildcards) -> list[str]:
         dataset = GENERATED if wildcards.tree else REAL
         return [f"data/{dataset}/events.parquet", f"data/{dataset}/patterns.json"]
+
+    def benchmark_inputs(self, wildcards: Wildcards) -> list[str]:
+        code = [f"{self.results}code/mechanism/{name}.txt" for name in self.studied]
+        return [*code, *chain(*self.real_logs.values())]
 
     def flink_code_list(self, wildcards: Wildcards) -> list[str]:
         stream = wildcards.stream

@@ -22,8 +22,9 @@ from pac.model.plugin import Status
 from pac.model.policy import WindowSetting
 from pac.model.stream import Stream
 from pac.model.tick_policy import TickPolicy
+from pac.proof import Proof, prove
 from pac.score import Evaluator, Score
-from pac.study.schema import Point
+from pac.study.schema import BOUND, CONTROL, Point
 
 Row = dict[str, object]
 
@@ -63,8 +64,10 @@ def run_grid(
         start = time.perf_counter()
         outcome = drive(stream, setup)
         elapsed = time.perf_counter() - start
-        score = evaluator(_without(point, "delay", "unresolved", "epsilon")).score(outcome.release)
+        judge = evaluator(_without(point, "delay", "unresolved", "epsilon"))
+        score = judge.score(outcome.release)
         row = _scores(score, Changes.of(stream, outcome, policy))
+        row |= _proved(score, prove(stream, setup, outcome, judge, score))
         row["shared_pairs"] = shared_pairs(policy.private, policy.public)
         if timed:
             windows = len(Windows.of(stream, policy))
@@ -127,6 +130,15 @@ def _scores(score: Score, changes: Changes) -> Row:
     }
 
 
+def _proved(score: Score, proof: Proof | None) -> Row:
+    at_stake = score.tp + score.fn
+    return {
+        f"utility{BOUND}": proof.bound / at_stake if proof and at_stake else None,
+        "conflicts": proof and proof.conflicts,
+        "proved": proof and proof.proved,
+    }
+
+
 def _success(attacked: Accusations, untouched: Accusations) -> Row:
     return {
         "cases": attacked.cases,
@@ -134,7 +146,7 @@ def _success(attacked: Accusations, untouched: Accusations) -> Row:
         "accused": attacked.accused,
         "precision": attacked.precision,
         "recall": attacked.recall,
-        "accused_untouched": untouched.accused,
-        "precision_untouched": untouched.precision,
-        "recall_untouched": untouched.recall,
+        f"accused{CONTROL}": untouched.accused,
+        f"precision{CONTROL}": untouched.precision,
+        f"recall{CONTROL}": untouched.recall,
     }

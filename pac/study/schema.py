@@ -4,14 +4,21 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from pac import registry
 from pac.datasets.scenarios import Scenario
 from pac.driver.setup import Unresolved
 from pac.model.duration import Clock
 from pac.model.errors import InputError, located, unknown
-from pac.model.schema import Name, Schema
+from pac.model.schema import Name, Schema, as_list
 from pac.model.tick_policy import TickPolicy
 
 ScoreMeasure = Literal[
@@ -21,7 +28,14 @@ AttackMeasure = Literal["precision", "recall"]
 Timing = Literal["ms_per_window"]
 Measure = Literal[ScoreMeasure, AttackMeasure, Timing]
 
+CONTROL = "_untouched"
+"""Ends the name of an attack's measure on the untouched stream."""
+BOUND = "_bound"
+"""Ends the name of the most that a measure can be, where a mechanism has proved that."""
+
 Target = Literal["all", "glpk"]
+
+_Values = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 
 
 class Point(Schema):
@@ -53,11 +67,15 @@ class Figure(Schema):
     panels: str | None = None
     only: dict[str, str] = {}
     """The one value to show of each other axis."""
-    against: Annotated[dict[str, str], Field(max_length=1)] = {}
-    """Also show the first measure's paired difference from one mechanism, or one value of `x`."""
+    against: Annotated[dict[str, _Values], Field(max_length=1)] = {}
+    """Also show the first measure's paired differences from mechanisms, or from values of `x`."""
     log_x: bool = False
     sheet: Name | None = None
     """Figures that name one sheet are also drawn together."""
+
+    @property
+    def bases(self) -> list[tuple[str, str]]:
+        return [(axis, value) for axis, values in self.against.items() for value in values]
 
 
 class Study(Schema):
@@ -104,7 +122,7 @@ class Study(Schema):
             raise unknown("axis for `against`", min(others), ["mechanism", figure.x])
         if taken := figure.only.keys() & {"dataset", *figure.against}:
             raise InputError(f"`only` cannot choose the {min(taken)}")
-        self.require(figure.y, [*figure.only.items(), *figure.against.items()])
+        self.require(figure.y, [*figure.only.items(), *figure.bases])
         if hidden := [axis for axis in axes if axis not in (figure.x, figure.panels, *figure.only)]:
             raise InputError(f"{hidden[0]} varies, so it has to be `x`, `panels` or in `only`")
 
@@ -135,7 +153,7 @@ class Study(Schema):
 
     def with_grid_ends(self, also: Iterable[tuple[str, str]]) -> Self:
         """The study with only the ends of each axis, these values, and those its figures name."""
-        named = [[*f.against.items(), *f.only.items()] for f in self.figures.values()]
+        named = [[*f.bases, *f.only.items()] for f in self.figures.values()]
         needed = {(axis, spelling(value)) for part in (also, *named) for axis, value in part}
         grid = {
             axis: tuple(

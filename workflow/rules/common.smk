@@ -32,3 +32,9 @@ def flink_file(name):
     """An output of the target `flink`, with its place in the report."""
     path = f"{plan.results}{{tree}}{FLINK}{name}"
     return report(path, caption="../report/flink.rst", category="Flink")
+
+
+def benchmark_files(target, tables):
+    """A benchmark's summary, and its tables beside it."""
+    names = ["summary.txt", *(f"{table}.csv" for table in tables)]
+    return [f"{plan.results}{{tree}}{target}/{name}" for name in names]

@@ -15,7 +15,7 @@ rule fetch_flink:
 
 rule count_with_flink:
     input:
-        data=plan.flink_data,
+        data=plan.basket_data,
         jars=jar_files(JARS),
         mechanism=plan.flink_code_list,
         code=source_files("pac.jobs.count_with_flink"),

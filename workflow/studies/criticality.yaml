@@ -1,6 +1,6 @@
 # Section 5.4: private matches at a price. Each invoice is one window. The gate acts at 1 alone.
 datasets: [online-retail]
-mechanisms: [reorder-ilp, reorder-graph, suppress-window]
+mechanisms: [reorder-ilp, reorder-graph, suppress-window, optimal]
 settings: {private: 10, public: 90, epsilon: 20}
 grid:
   criticality: [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]

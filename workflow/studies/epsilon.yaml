@@ -1,6 +1,7 @@
 # Section 5.4: how far events must be allowed to move. Each invoice is one window.
 datasets: [online-retail]
-mechanisms: [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, gate-only]
+mechanisms:
+  [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, gate-only, optimal]
 settings: {private: 10, public: 90}
 grid:
   # Below 0.6 lines, not even neighbours can change places.
@@ -15,7 +16,7 @@ figures:
     x: epsilon
     y: [utility]
     panels: unresolved
-    against: {mechanism: suppress-window}
+    against: {mechanism: [suppress-window, optimal]}
     log_x: true
     sheet: fig10
   fig10g:

@@ -1,6 +1,7 @@
 # Section 5.4: more public patterns, with the private ones fixed. Each invoice is one window.
 datasets: [online-retail]
-mechanisms: [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, gate-only]
+mechanisms:
+  [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, gate-only, optimal]
 settings: {private: 10, epsilon: 20}
 grid:
   public: [10, 30, 50, 70, 90]
@@ -10,7 +11,7 @@ figures:
     caption: The 10 private patterns stay the same, and each set of public ones extends the last.
     x: public
     y: [utility]
-    against: {mechanism: suppress-window}
+    against: {mechanism: [suppress-window, optimal]}
     sheet: fig10
   fig10e:
     title: "Figure 10e: errors over the number of public patterns (ε = 20 lines, gate on)"

@@ -1,7 +1,8 @@
 # Section 5.4: public patterns that share no, half, or most of their ordered pairs with private
 # ones. Each invoice is one window. The 100 patterns do not give 90 public ones for each scenario.
 datasets: [online-retail]
-mechanisms: [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, gate-only]
+mechanisms:
+  [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, gate-only, optimal]
 settings: {private: 10, public: 20, epsilon: 20}
 grid:
   scenario: [best, average, worst]
@@ -13,5 +14,5 @@ figures:
       one, half of the public pairs are private too. In the worst, every private pair is public too.
     x: scenario
     y: [utility]
-    against: {mechanism: suppress-window}
+    against: {mechanism: [suppress-window, optimal]}
     sheet: fig10

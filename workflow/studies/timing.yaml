@@ -1,7 +1,8 @@
 # Section 5.6: the time to process a window. Each invoice is one window.
 timed: true
 datasets: [online-retail]
-mechanisms: [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, gate-only]
+mechanisms:
+  [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, gate-only, optimal]
 # With the gate off, as in the paper, gate-only shows what finding the conflicts costs.
 settings: {private: 10, public: 90, unresolved: reveal}
 grid:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 
 from pac.mechanisms.optimal.effort import Effort
 from pac.mechanisms.optimal.online import decide_window
@@ -39,7 +38,7 @@ def build(
 
 def _decide_key(step: Step, terms: Terms, effort: Effort) -> Edit:
     at: dict[int, int | None] = {}
-    loss, conflicts, proved = Fraction(), 0, 0
+    loss, conflicts, proved = 0, 0, 0
     for events in _stretches(step.open, terms):
         try:
             with Meter(effort.listing(len(events))):
@@ -53,7 +52,8 @@ def _decide_key(step: Step, terms: Terms, effort: Effort) -> Edit:
             loss += planned.least_loss
             conflicts, proved = conflicts + planned.conflicts, proved + planned.proved
     status: Status = "optimal" if proved == conflicts else "done"
-    return Edit(at=at, status=status, bound=-float(loss), conflicts=conflicts, proved=proved)
+    bound = float(-loss * terms.policy.grain)
+    return Edit(at=at, status=status, bound=bound, conflicts=conflicts, proved=proved)
 
 
 def _stretches(events: Sequence[Event], terms: Terms) -> Iterator[list[Event]]:

@@ -1,6 +1,5 @@
 """Plan a scene: exactly where the work allows, and else safely, with a bound."""
 
-from fractions import Fraction
 from typing import NamedTuple
 
 from pac.mechanisms.optimal import large
@@ -12,8 +11,8 @@ from pac.mechanisms.optimal.scene import Plan
 
 class Planned(NamedTuple):
     plan: Plan
-    least_loss: Fraction
-    """No plan loses less utility."""
+    least_loss: int
+    """No plan loses less utility, in the policy's `grain`."""
     conflicts: int
     proved: int
 
@@ -37,4 +36,4 @@ def plan_scene(
         for conflict in hard if bounded else ():
             least += max(0, large.least_loss(book, conflict.rules, effort) - loss(conflict.bound))
         proved -= len(hard) * (achieved > least)
-    return Planned(plan, Fraction(least, scene.terms.unit), len(conflicts), proved)
+    return Planned(plan, least, len(conflicts), proved)

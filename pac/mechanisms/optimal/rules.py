@@ -6,6 +6,7 @@ hold, pay this fine. A hard rule has no fine. Rules are written only once a plan
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -244,14 +245,14 @@ class Rulebook:
         links = self._links(shape, chain)
         if shape.hard:
             return self._rule(chain, links, None, private=True)
-        weights: dict[tuple[Link, ...] | None, int] = {(): self.scene.terms.unit}
+        weights: dict[tuple[Link, ...] | None, Fraction] = {(): 1 / self._policy.grain}
         for weight, overlap in self._overlaps(shape, chain):
             open_ = self._undecided(overlap)
-            weights[open_] = weights.get(open_, 0) + weight
+            weights[open_] = weights.get(open_, Fraction()) + weight
         rules = []
-        for more, weight in weights.items():
+        for more, total in weights.items():
             if more is not None:
-                fine = self._fine((shape, chain, more), int(weight * shape.criticality))
+                fine = self._fine((shape, chain, more), int(total * shape.criticality))
                 rules += self._rule(chain, [*links, *more], fine, private=True)
         return rules
 

@@ -1,12 +1,11 @@
 """A policy as the planner reads it: every weight a whole number, so that no sum is rounded."""
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
 from typing import Self
 
-from pac.model.pattern import Pattern
+from pac.model.pattern import Pattern, as_written
 from pac.model.tick_policy import TickPolicy
 
 
@@ -23,6 +22,7 @@ class Shape:
     """The longest span of a match, under `within` and a time window."""
     private: bool
     weight: int
+    """In the policy's `grain`."""
     criticality: Fraction
     hard: bool
 
@@ -30,8 +30,6 @@ class Shape:
 @dataclass(frozen=True)
 class Terms:
     policy: TickPolicy
-    unit: int
-    """What stands for a weight of 1."""
     private: tuple[Shape, ...]
     by_type: dict[str, list[Shape]]
     public: tuple[Shape, ...]
@@ -40,11 +38,8 @@ class Terms:
 
     @classmethod
     def of(cls, policy: TickPolicy) -> Self:
-        weights = [_exact(pattern.weight) for pattern in policy.public]
-        shares = [_exact(pattern.criticality) for pattern in policy.sensitive]
-        unit = math.prod(math.lcm(*(n.denominator for n in part)) for part in (weights, shares))
-        private = tuple(_shape(p, policy, unit, private=True) for p in policy.sensitive)
-        public = tuple(_shape(p, policy, unit, private=False) for p in policy.public if p.weight)
+        private = tuple(_shape(p, policy, private=True) for p in policy.sensitive)
+        public = tuple(_shape(p, policy, private=False) for p in policy.public if p.weight)
         by_type: dict[str, list[Shape]] = {}
         for shape in private + public:
             for type in shape.needs:
@@ -52,14 +47,10 @@ class Terms:
         spans = [shape.longest for shape in private + public if shape.longest is not None]
         bounded = len(spans) == len(private + public)
         reach = max(spans, default=0) + 2 * policy.max_epsilon if bounded else None
-        return cls(policy, unit, private, by_type, public, reach)
+        return cls(policy, private, by_type, public, reach)
 
 
-def _exact(number: float) -> Fraction:
-    return Fraction(str(number))
-
-
-def _shape(pattern: Pattern, policy: TickPolicy, unit: int, *, private: bool) -> Shape:
+def _shape(pattern: Pattern, policy: TickPolicy, *, private: bool) -> Shape:
     spans = [] if pattern.within is None else [pattern.within]
     if policy.window and policy.window.by == "time":
         spans.append(policy.window.length - 1)
@@ -70,7 +61,7 @@ def _shape(pattern: Pattern, policy: TickPolicy, unit: int, *, private: bool) ->
         within=pattern.within,
         longest=min(spans, default=None),
         private=private,
-        weight=int(_exact(pattern.weight) * unit),
-        criticality=_exact(pattern.criticality),
+        weight=int(as_written(pattern.weight) / policy.grain),
+        criticality=as_written(pattern.criticality),
         hard=private and pattern.hard,
     )

@@ -11,6 +11,9 @@ from pac.score import Evaluator, Score
 
 Obstacle = Literal["work", "delay", "count windows"]
 
+_ROUNDING = 1e-14
+"""The relative error of a sum of weights."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Proof:
@@ -20,7 +23,7 @@ class Proof:
     """The bound less this release's utility."""
     conflicts: int
     proved: int
-    """The conflicts for which no release does better than this one."""
+    """On at least so many of the conflicts, no release does better than this one."""
     obstacles: tuple[Obstacle, ...]
     """What may have caused the gap."""
 
@@ -55,21 +58,17 @@ def prove(
     at_stake = score.tp + score.fn
     bound = at_stake + math.fsum(claim.bound for claim in claims.values())
     conflicts = sum(claim.conflicts for claim in claims.values())
-    if _equal(bound, score.utility, at_stake):
+    if math.isclose(bound, score.utility, rel_tol=_ROUNDING, abs_tol=_ROUNDING * at_stake):
         return Proof(
             bound=score.utility, gap=0.0, conflicts=conflicts, proved=conflicts, obstacles=()
         )
     proved = sum(claim.proved for claim in claims.values())
     if setup.cadence:
+        # A conflict that falls short of its bound costs its key a grain at least.
         losses = dict(zip(stream.key_names, evaluator.losses(outcome.release), strict=True))
-        met = (
-            claim for key, claim in claims.items() if _equal(-claim.bound, losses[key], at_stake)
+        proved = sum(
+            max(0, claim.conflicts - round((losses[key] + claim.bound) / setup.policy.grain))
+            for key, claim in claims.items()
         )
-        proved = sum(claim.conflicts for claim in met)
     gap = bound - score.utility
     return Proof(bound=bound, gap=gap, conflicts=conflicts, proved=proved, obstacles=(*obstacles,))
-
-
-def _equal(a: float, b: float, at_stake: float) -> bool:
-    """But for the rounding of sums of weights."""
-    return math.isclose(a, b, rel_tol=1e-14, abs_tol=1e-14 * at_stake)

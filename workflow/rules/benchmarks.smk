@@ -1,0 +1,56 @@
+# It asks for every core, so that nothing else runs beside it.
+rule measure_scaling:
+    input:
+        code=source_files("pac.jobs.measure_scaling", "pac.cli.main"),
+    output:
+        f"{plan.results}scaling.csv",
+    log:
+        f"{plan.logs}scaling.log",
+    conda:
+        ENVIRONMENT
+    threads: workflow.cores
+    params:
+        python=sys.executable,
+        rows=plan.config.size.scaling_rows,
+    shell:
+        "{params.python:q} -m pac.jobs.measure_scaling {output:q} {params.rows} 2> {log:q}"
+
+
+# It too runs alone, and then keeps to one core.
+rule measure_speed:
+    input:
+        data=plan.basket_data,
+        more=plan.benchmark_inputs,
+        flink=[DRIVER, *jar_files(JARS)] * has_jdk(),
+        code=source_files("pac.jobs.measure_speed"),
+    output:
+        benchmark_files("speed", speed.TABLES),
+    log:
+        f"{plan.logs}{{tree}}speed.log",
+    conda:
+        ENVIRONMENT
+    threads: workflow.cores
+    params:
+        python=sys.executable,
+        settings=settings.benchmark,
+    shell:
+        "{params.python:q} -m pac.jobs.measure_speed {input.data:q} {output[0]:q} {params.settings:q} 2> {log:q}"
+
+
+rule check_optimality:
+    input:
+        data=plan.basket_data,
+        more=plan.benchmark_inputs,
+        code=source_files("pac.jobs.check_optimality"),
+    output:
+        benchmark_files("optimality", optimality.TABLES),
+    log:
+        f"{plan.logs}{{tree}}optimality.log",
+    conda:
+        ENVIRONMENT
+    threads: workflow.cores
+    params:
+        python=sys.executable,
+        settings=settings.benchmark,
+    shell:
+        "{params.python:q} -m pac.jobs.check_optimality {input.data:q} {output[0]:q} {params.settings:q} {threads} 2> {log:q}"
