@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from pac.driver.bulk import Outcome, drive
+from pac.driver.ledger import Claim
 from pac.driver.setup import Setup
 from pac.model.stream import Stream
+from pac.model.tick_policy import TickPolicy
 from pac.score import Evaluator, Score
 
 Obstacle = Literal["work", "delay", "count windows"]
@@ -64,11 +66,14 @@ def prove(
         )
     proved = sum(claim.proved for claim in claims.values())
     if setup.cadence:
-        # A conflict that falls short of its bound costs its key a grain at least.
         losses = dict(zip(stream.key_names, evaluator.losses(outcome.release), strict=True))
-        proved = sum(
-            max(0, claim.conflicts - round((losses[key] + claim.bound) / setup.policy.grain))
-            for key, claim in claims.items()
-        )
+        proved = sum(_proved(claim, losses[key], setup.policy) for key, claim in claims.items())
     gap = bound - score.utility
     return Proof(bound=bound, gap=gap, conflicts=conflicts, proved=proved, obstacles=(*obstacles,))
+
+
+def _proved(claim: Claim, loss: float, policy: TickPolicy) -> int:
+    """Each conflict that falls short of its bound costs its key a grain at least."""
+    grains = round((loss + claim.bound) / policy.grain)
+    # Count windows make no conflict independent of another.
+    return 0 if grains and policy.counts_events else max(0, claim.conflicts - grains)

@@ -1,17 +1,26 @@
 """`optimal` against exhaustive search and a second program, and what it claims to have proved."""
 
 import random
+import shutil
 from dataclasses import replace
+from functools import cache
+from itertools import product
+from operator import sub
 
 import exact
 import oracle
-from cases import seq, setup_for
+import pytest
+from cases import MECHANISMS, disturbed, run, seq, setup_for, spelt, stream
 
-from pac import Stream, TickPolicy
+from pac import Step, Stream, TickPolicy
 from pac.driver.bulk import drive
+from pac.mechanisms.optimal import large
+from pac.mechanisms.optimal.effort import Effort
+from pac.mechanisms.optimal.timetable import ZERO, Leeways, Timetable
 from pac.model.window import Window
 from pac.proof import prove
 from pac.score import Evaluator
+from pac.testing import random_case
 
 
 def crowded(seed, events, epsilon, span):
@@ -57,3 +66,184 @@ def solved(events, policy, delay="all", **params):
     assert exact.allowed(sorted(release), policy)
     proof = prove(events, setup, outcome, evaluator, evaluator.score(outcome.release))
     return exact.merit(oracle.rows(events), release, policy), proof
+
+
+TINY = [(4, 2, 5), (5, 1, 5), (3, 4, 8)]
+LARGER = [(10, 2, 25), (14, 2, 50), (8, 3, 20)]
+
+
+@cache
+def larger(seed):
+    events, policy = crowded(seed, *LARGER[seed % 3])
+    return events, policy, exact.by_program(oracle.rows(events), policy)
+
+
+@pytest.fixture
+def without_search(monkeypatch):
+    monkeypatch.setattr(Effort, "search", 0)
+
+
+def test_it_equals_exhaustive_search():
+    for seed in range(120):
+        events, policy = crowded(seed, *TINY[seed % 3])
+        merit, proof = solved(events, policy)
+        assert merit == exact.by_exhaustion(oracle.rows(events), policy), seed
+        assert (proof.gap, proof.proved) == (0, proof.conflicts), seed
+
+
+def test_the_two_oracles_agree():
+    for seed in range(12):
+        events, policy = crowded(seed, 4, 1, 5)
+        rows = oracle.rows(events)
+        assert exact.by_program(rows, policy) == exact.by_exhaustion(rows, policy), seed
+
+
+@pytest.mark.parametrize("seed", range(36))
+def test_it_equals_an_independent_program(seed):
+    events, policy, best = larger(seed)
+    merit, proof = solved(events, policy)
+    assert (merit, proof.gap) == (best, 0)
+
+
+@pytest.mark.parametrize("solver", ["highs", "glpk"])
+def test_so_does_its_own_program(solver, without_search):
+    if solver == "glpk" and not shutil.which("glpsol"):
+        pytest.skip("GLPK's glpsol is not installed")
+    for seed in range(36 if solver == "highs" else 9):
+        events, policy, best = larger(seed)
+        assert solved(events, policy, solver=solver, effort=30)[0] == best, seed
+
+
+@pytest.mark.parametrize(
+    ("settings", "obstacle"),
+    [({"effort": 0}, "work"), ({"delay": "0"}, "delay"), ({"delay": "100%"}, "delay")],
+)
+def test_the_best_lies_between_the_plan_and_the_bound(settings, obstacle):
+    proofs = []
+    for events, policy, (best, *_) in map(larger, range(36)):
+        (utility, *_), proof = solved(events, policy, **settings)
+        assert utility <= best <= round(proof.bound, 6)
+        assert proof.gap == pytest.approx(proof.bound - utility)
+        assert proof.optimal == (proof.proved == proof.conflicts) == (not proof.obstacles)
+        proofs.append(proof)
+    assert {proof.obstacles for proof in proofs} == {(), (obstacle,)}
+
+
+def test_a_plan_that_is_improved_in_blocks_stays_safe_and_within_its_bound(monkeypatch):
+    monkeypatch.setattr(Effort, "milp_rules", 0)
+    monkeypatch.setattr(Effort, "search", 0)
+    monkeypatch.setattr(large, "_BLOCK_EVENTS", 4)
+    gains = 0
+    for seed, (events, policy, best) in enumerate(map(larger, range(36))):
+        monkeypatch.setattr(large, "_PIECE_TERMS", [5, 10_000][seed % 2])
+        (merit, proof), (dropping, _) = solved(events, policy), solved(events, policy, effort=0)
+        assert dropping <= merit <= best, seed
+        assert best[0] <= round(proof.bound, 6), seed
+        gains += dropping < merit
+    assert gains > 9
+
+
+def test_no_other_mechanism_does_better_on_any_key():
+    for seed in range(60):
+        case = random_case(seed, events=16)
+        judge = Evaluator(case.stream, case.policy)
+        setup = setup_for("optimal", case.stream, case.policy, delay="all")
+        outcome = drive(case.stream, setup)
+        proof = prove(case.stream, setup, outcome, judge, judge.score(outcome.release))
+        assert not outcome.ledger.withheld, seed
+        assert proof.optimal or proof.obstacles == ("count windows",), seed
+        for name in MECHANISMS:
+            release = run(name, case.stream, case.policy, delay=case.delay).release
+            assert judge.score(release).utility <= proof.bound + 1e-9, (seed, name)
+            if not case.policy.counts_events:
+                assert all(judge.losses(outcome.release) <= judge.losses(release) + 1e-9), seed
+
+
+def test_the_losses_of_each_key_are_those_of_brute_force():
+    for seed in range(80):
+        case = random_case(seed, events=14)
+        release = disturbed(case.stream, seed)
+        losses = Evaluator(case.stream, case.policy).losses(release)
+        for key, loss in zip(case.stream.key_names, losses, strict=True):
+            rows = (
+                [r for r in oracle.rows(each) if r.key == key] for each in (case.stream, release)
+            )
+            score = oracle.score(*rows, case.policy)
+            assert loss == pytest.approx(score["tp"] + score["fn"] - score["utility"]), seed
+
+
+def test_a_timetable_has_the_least_total_shift():
+    for seed in range(150):
+        draw = random.Random(seed)
+        home = [draw.randint(0, 5) for _ in range(4)]
+        ranges = [range(time - draw.randint(0, 3), time + draw.randint(1, 4)) for time in home]
+        leeways = Leeways([*home, 0], [*map(min, ranges), 0], [*map(max, ranges), 0])
+        table, left = Timetable(), list(product(*ranges, [0]))
+        for _ in range(6):
+            a, b, gap = link = *draw.sample([0, 1, 2, 3, 0, 1, 2, 3, ZERO], 2), draw.randint(-2, 2)
+            if a == b:
+                continue
+            left = [times for times in left if times[b] - times[a] >= gap]
+            if not (table := table.tightened(link, leeways)):
+                assert not left, seed
+                break
+            assert tuple(table.moved.get(*each) for each in enumerate([*home, 0])) in left, seed
+            assert table.shift == min(sum(map(abs, map(sub, times, home))) for times in left), seed
+
+
+def test_a_shift_and_a_drop_together_beat_either_alone():
+    # C is too far from D to pass it, and neither A nor B can be spared.
+    events = stream("A@0 B@1 X@50 C@100 D@200")
+    policy = TickPolicy(
+        private=(seq("AB"), seq("CD")), public=(seq("AX"), seq("BX"), seq("XD")), epsilon=2
+    )
+    assert spelt(run("optimal", events, policy).release) == "B A X D"
+    assert solved(events, policy)[0] == (3, -1, -2)
+    assert solved(events, policy)[1].conflicts == 2
+
+
+@pytest.mark.parametrize(
+    ("settings", "shift"),
+    [
+        ({"private": (seq("AB", within=9),)}, 2),
+        ({"private": (seq("AB"),), "window": Window("time", 10, 10)}, 1),
+        ({"private": (seq("AB"),), "epsilon": 5}, 9),
+    ],
+    ids=["past WITHIN", "over a window's edge", "past each other"],
+)
+def test_the_smallest_shift_hides_a_match(settings, shift):
+    policy = TickPolicy(**{"epsilon": 2, **settings})
+    assert solved(stream("A@1 B@9"), policy)[0] == (0, 0, -shift)
+
+
+def test_ticks_of_a_nanosecond_do_not_blur_the_program(without_search):
+    hour = 3_600 * 10**9
+    events = stream(f"A@0 C@{hour // 3} B@{hour}")
+    public = seq("AC", weight=2), seq("CB", weight=3)
+    merit, proof = solved(events, TickPolicy(private=(seq("AB"),), public=public, epsilon=hour))
+    assert (merit, proof.gap) == ((3, 0, -hour - 1), 0)
+
+
+def test_too_many_matches_to_list_cost_the_cheapest_type_and_the_proof():
+    events = stream("A B C " * 150)
+    policy = TickPolicy(private=(seq("ABAB"),), public=(seq("BC", within=10),), epsilon=1)
+    outcome = run("optimal", events, policy)
+    assert not outcome.ledger.withheld
+    assert Evaluator(events, policy).score(outcome.release).qos == 1
+    assert outcome.ledger.steps == {"done": 1}
+
+
+def test_the_work_on_a_chain_of_conflicts_is_linear():
+    public = seq("BA", within=25), seq("AA", within=45, weight=2)
+    policy = TickPolicy(private=(seq("AB", within=35),), public=public, epsilon=6)
+
+    def work(pairs):
+        events = stream("A B " * pairs)
+        setup = setup_for("optimal", events, policy, delay="all", params={"effort": 0.1})
+        edit = setup.decide(
+            Step(past=(), open=tuple(events.events(0, 2 * pairs)), window=range(10**6), floor=-6)
+        )
+        assert edit.conflicts == 1
+        return edit.work
+
+    assert work(6000) < 1.2 * 4 * work(1500)

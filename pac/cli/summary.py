@@ -11,7 +11,7 @@ from pac.io.log import Reading
 _MATCHES_SHOWN = 5
 _OBSTACLES = {
     "delay": "the delay (try --delay all)",
-    "work": "the limit on work (try --param effort=10)",
+    "work": "the limit on work (try --param effort=30)",
     "count windows": "count windows",
 }
 

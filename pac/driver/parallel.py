@@ -1,6 +1,7 @@
 """Share work among processes."""
 
 import multiprocessing
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeVar
@@ -24,7 +25,7 @@ def in_parallel(
     function: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int
 ) -> Iterator[_Result]:
     """Like `map`. The processes are forks, since a built mechanism is a closure of any size."""
-    workers = min(jobs, len(items))
+    workers = min(jobs, len(items), 2 * (os.cpu_count() or 1))
     if workers <= 1:
         yield from map(function, items)
         return

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pac.mechanisms.optimal.effort import Effort
 from pac.mechanisms.optimal.online import decide_window
 from pac.mechanisms.optimal.planner import plan_scene
-from pac.mechanisms.optimal.rules import Rulebook
+from pac.mechanisms.optimal.rulebook import Rulebook
 from pac.mechanisms.optimal.scene import Scene
 from pac.mechanisms.optimal.terms import Terms
 from pac.mechanisms.optimal.unlisted import best_ban

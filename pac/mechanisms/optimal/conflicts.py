@@ -5,8 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pac.mechanisms.optimal.effort import Effort
+from pac.mechanisms.optimal.fines import Fine
 from pac.mechanisms.optimal.milp import Milp
-from pac.mechanisms.optimal.rules import Fine, Rule, Rulebook
+from pac.mechanisms.optimal.rulebook import Rulebook
+from pac.mechanisms.optimal.rules import Rule
 from pac.mechanisms.optimal.scene import Plan
 from pac.mechanisms.optimal.search import Search
 from pac.model.work import Meter, TooMuchWorkError, spend

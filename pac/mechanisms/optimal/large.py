@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from pac.mechanisms.optimal.cover import Cover
 from pac.mechanisms.optimal.effort import Effort
-from pac.mechanisms.optimal.milp import Cover
-from pac.mechanisms.optimal.rules import Fine, Rule, Rulebook
+from pac.mechanisms.optimal.fines import Fine
+from pac.mechanisms.optimal.rulebook import Rulebook
+from pac.mechanisms.optimal.rules import Rule
 from pac.mechanisms.optimal.scene import Plan, Scene
 from pac.mechanisms.optimal.search import Search
 from pac.model.work import Meter, TooMuchWorkError, spend

@@ -1,11 +1,13 @@
 """Decide a closing window: plan all that is in sight, and commit what cannot wait."""
 
 from dataclasses import replace
+from functools import partial
 
 from pac.matching.view import View
 from pac.mechanisms.optimal.effort import Effort
 from pac.mechanisms.optimal.planner import plan_scene
-from pac.mechanisms.optimal.rules import Rule, Rulebook
+from pac.mechanisms.optimal.rulebook import Rulebook
+from pac.mechanisms.optimal.rules import Rule
 from pac.mechanisms.optimal.scene import Plan, Scene
 from pac.mechanisms.optimal.terms import Terms
 from pac.mechanisms.optimal.unlisted import late_drops
@@ -20,13 +22,15 @@ def decide_window(step: Step, terms: Terms, effort: Effort) -> Edit:
         with Meter(effort.listing(len(seen.open))):
             if terms.policy.counts_events:
                 plans = [_recut(seen, terms, effort, shifts=shifts) for shifts in (False, True)]
-                at = max(plans, key=lambda plan: _utility(View(terms.policy, seen), plan))
+                at = max(plans, key=partial(_utility, View(terms.policy, seen)))
+                if (
+                    seen is not step
+                    and step.position + len(edited(seen.open, at)) < step.window.stop
+                ):
+                    # So much was dropped that events from out of sight enter the window.
+                    raise TooMuchWorkError
             else:
                 at = _urgent_edits(seen, terms, effort, shifts=True)
-            if seen is not step and any(
-                m.pattern.hard for m in View(terms.policy, step, at).conflicts
-            ):
-                raise TooMuchWorkError
     except TooMuchWorkError:
         at = late_drops(step, terms.policy)
     return Edit(at=at, conflicts=1)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from pac.mechanisms.optimal import large
 from pac.mechanisms.optimal.conflicts import joined, solve_apart
 from pac.mechanisms.optimal.effort import Effort
-from pac.mechanisms.optimal.rules import Rule, Rulebook
+from pac.mechanisms.optimal.rulebook import Rulebook
+from pac.mechanisms.optimal.rules import Rule
 from pac.mechanisms.optimal.scene import Plan
 
 
@@ -29,7 +30,7 @@ def plan_scene(
         large.improve(scene, plan, sorted(e for e in conflict.support if e in scene.free), effort)
 
     def loss(cost: int) -> int:
-        return cost // book.per_weight
+        return cost // book.fines.per_weight
 
     least, proved = sum(loss(conflict.bound) for conflict in conflicts), len(conflicts)
     if hard and (achieved := loss(book.cost_of(plan, rules))) > least:

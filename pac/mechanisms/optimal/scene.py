@@ -113,6 +113,10 @@ class Scene:
         start = bisect_left(events, time - before - self._sway, key=at)
         return events[start : bisect_right(events, time + after + self._sway, start, key=at)]
 
+    def firsts(self, shape: Shape, event: int) -> list[int]:
+        """The events with which a match that holds this one could begin."""
+        return self.around(shape.types[0], event, shape.longest, 0)
+
     def neighbours(self, event: int) -> range:
         """The events with which some plan could make an event change places."""
         inputs, time = self.inputs, self.inputs[event]
@@ -135,8 +139,8 @@ class Scene:
         return found
 
     def _deadline(self, shape: Shape, start: int) -> int:
-        window, end = self.terms.policy.window, start + (shape.longest or 0)
-        return min(end, window.reach(start) - 1) if window and window.by == "time" else end
+        window, end = self.terms.time_window, start + (shape.longest or 0)
+        return min(end, window.reach(start) - 1) if window else end
 
     def _chains(
         self, shape: Shape, firsts: list[int], times: Sequence[int], deadline: int | None
@@ -163,7 +167,7 @@ class Scene:
                 work = 0
             if shape.private:
                 chains = [(*c, b) for c in chains for b in layer if times[c[-1]] <= times[b]]
-                if len(shape.needs) < len(shape.types):
+                if shape.repeats:
                     chains = [chain for chain in chains if self._in_row_order(chain, times)]
             else:
                 chains = [

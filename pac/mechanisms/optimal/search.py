@@ -5,7 +5,9 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
-from pac.mechanisms.optimal.rules import Fine, Rule, Rulebook, Way
+from pac.mechanisms.optimal.fines import Fine
+from pac.mechanisms.optimal.rulebook import Rulebook, Way
+from pac.mechanisms.optimal.rules import Rule
 from pac.mechanisms.optimal.scene import Plan
 from pac.mechanisms.optimal.timetable import Link, Timetable, negated
 from pac.model.work import spend
@@ -66,7 +68,7 @@ class Search:
         Each rule in turn claims as much as its cheapest way costs, from what earlier rules have
         left of the fines. So nothing is counted twice.
         """
-        paid, barred, cost = state.paid, state.barred, self._book.cost
+        paid, barred, cost = state.paid, state.barred, self._book.fines.cost
         left: dict[Fine, int] = {}
         total, best, branches, work = 0, (False, -1, 0), [], 0
         for rule in broken:
@@ -95,10 +97,10 @@ class Search:
 
     def _children(self, state: _State) -> Iterator[tuple[int, _State]]:
         """A state for each way. It bars the ways before it, so that no plan is in two."""
-        cost, barred, table = self._book.cost.__getitem__, state.barred, state.table
+        barred, table = state.barred, state.table
         held: list[Link] = []
         for choice, fines in state.branches:
-            paid, total = state.paid | fines, state.fines + sum(map(cost, fines - state.paid))
+            paid, total = state.paid | fines, state.fines + self._book.total(fines - state.paid)
             if isinstance(choice, int):
                 child = _State(paid, total, barred, table)
             else:

@@ -7,9 +7,10 @@ from typing import Self
 
 from pac.model.pattern import Pattern, as_written
 from pac.model.tick_policy import TickPolicy
+from pac.model.window import Window
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False, slots=True, kw_only=True)
 class Shape:
     """A pattern that matters to utility."""
 
@@ -17,29 +18,48 @@ class Shape:
     needs: frozenset[str]
     pairs: frozenset[tuple[str, str]]
     """The types of any two of its events, in its order."""
+    repeats: bool
     within: int | None
     longest: int | None
     """The longest span of a match, under `within` and a time window."""
     private: bool
+    hard: bool
+    criticality: Fraction
     weight: int
     """In the policy's `grain`."""
-    criticality: Fraction
-    hard: bool
 
 
 @dataclass(frozen=True)
 class Terms:
     policy: TickPolicy
+    time_window: Window | None
     private: tuple[Shape, ...]
-    by_type: dict[str, list[Shape]]
     public: tuple[Shape, ...]
+    by_type: dict[str, list[Shape]]
     reach: int | None
     """Events that are further apart in the input share no match and no causal rule in any plan."""
 
     @classmethod
     def of(cls, policy: TickPolicy) -> Self:
-        private = tuple(_shape(p, policy, private=True) for p in policy.sensitive)
-        public = tuple(_shape(p, policy, private=False) for p in policy.public if p.weight)
+        window = None if policy.counts_events else policy.window
+
+        def shape_of(pattern: Pattern, *, private: bool) -> Shape:
+            limits = pattern.within, window.length - 1 if window else None
+            return Shape(
+                types=pattern.types,
+                needs=frozenset(pattern.types),
+                pairs=frozenset(combinations(pattern.types, 2)),
+                repeats=len(set(pattern.types)) < len(pattern.types),
+                within=pattern.within,
+                longest=min((limit for limit in limits if limit is not None), default=None),
+                private=private,
+                hard=private and pattern.hard,
+                criticality=as_written(pattern.criticality),
+                weight=int(as_written(pattern.weight) / policy.grain),
+            )
+
+        private = tuple(shape_of(pattern, private=True) for pattern in policy.sensitive)
+        public = tuple(shape_of(each, private=False) for each in policy.public if each.weight)
         by_type: dict[str, list[Shape]] = {}
         for shape in private + public:
             for type in shape.needs:
@@ -47,21 +67,4 @@ class Terms:
         spans = [shape.longest for shape in private + public if shape.longest is not None]
         bounded = len(spans) == len(private + public)
         reach = max(spans, default=0) + 2 * policy.max_epsilon if bounded else None
-        return cls(policy, private, by_type, public, reach)
-
-
-def _shape(pattern: Pattern, policy: TickPolicy, *, private: bool) -> Shape:
-    spans = [] if pattern.within is None else [pattern.within]
-    if policy.window and policy.window.by == "time":
-        spans.append(policy.window.length - 1)
-    return Shape(
-        types=pattern.types,
-        needs=frozenset(pattern.types),
-        pairs=frozenset(combinations(pattern.types, 2)),
-        within=pattern.within,
-        longest=min(spans, default=None),
-        private=private,
-        weight=int(as_written(pattern.weight) / policy.grain),
-        criticality=as_written(pattern.criticality),
-        hard=private and pattern.hard,
-    )
+        return cls(policy, window, private, public, by_type, reach)
