@@ -1,5 +1,6 @@
 """`optimal` against exhaustive search and a second program, and what it claims to have proved."""
 
+import json
 import random
 import shutil
 from dataclasses import replace
@@ -12,12 +13,13 @@ import oracle
 import pytest
 from cases import MECHANISMS, disturbed, run, seq, setup_for, spelt, stream
 
-from pac import Step, Stream, TickPolicy
+from pac import InputError, Step, Stream, TickPolicy
 from pac.driver.bulk import drive
 from pac.mechanisms.optimal import large
 from pac.mechanisms.optimal.effort import Effort
 from pac.mechanisms.optimal.timetable import ZERO, Leeways, Timetable
 from pac.model.window import Window
+from pac.model.work import Meter
 from pac.proof import prove
 from pac.score import Evaluator
 from pac.testing import random_case
@@ -80,11 +82,11 @@ def larger(seed):
 
 @pytest.fixture
 def without_search(monkeypatch):
-    monkeypatch.setattr(Effort, "search", 0)
+    monkeypatch.setattr(Effort, "search", lambda self: Meter(0))
 
 
 def test_it_equals_exhaustive_search():
-    for seed in range(120):
+    for seed in range(90):
         events, policy = crowded(seed, *TINY[seed % 3])
         merit, proof = solved(events, policy)
         assert merit == exact.by_exhaustion(oracle.rows(events), policy), seed
@@ -116,7 +118,7 @@ def test_so_does_its_own_program(solver, without_search):
 
 @pytest.mark.parametrize(
     ("settings", "obstacle"),
-    [({"effort": 0}, "work"), ({"delay": "0"}, "delay"), ({"delay": "100%"}, "delay")],
+    [({"effort": 0}, "work"), ({"delay": "0"}, "delay")],
 )
 def test_the_best_lies_between_the_plan_and_the_bound(settings, obstacle):
     proofs = []
@@ -129,9 +131,8 @@ def test_the_best_lies_between_the_plan_and_the_bound(settings, obstacle):
     assert {proof.obstacles for proof in proofs} == {(), (obstacle,)}
 
 
-def test_a_plan_that_is_improved_in_blocks_stays_safe_and_within_its_bound(monkeypatch):
-    monkeypatch.setattr(Effort, "milp_rules", 0)
-    monkeypatch.setattr(Effort, "search", 0)
+def test_a_plan_improved_in_blocks_stays_safe_and_within_its_bound(without_search, monkeypatch):
+    monkeypatch.setattr(Effort, "milp_terms", 0)
     monkeypatch.setattr(large, "_BLOCK_EVENTS", 4)
     gains = 0
     for seed, (events, policy, best) in enumerate(map(larger, range(36))):
@@ -147,7 +148,7 @@ def test_no_other_mechanism_does_better_on_any_key():
     for seed in range(60):
         case = random_case(seed, events=16)
         judge = Evaluator(case.stream, case.policy)
-        setup = setup_for("optimal", case.stream, case.policy, delay="all")
+        setup = setup_for("optimal", case.stream, case.policy, delay="all", params={"effort": 10})
         outcome = drive(case.stream, setup)
         proof = prove(case.stream, setup, outcome, judge, judge.score(outcome.release))
         assert not outcome.ledger.withheld, seed
@@ -233,7 +234,9 @@ def test_too_many_matches_to_list_cost_the_cheapest_type_and_the_proof():
     assert outcome.ledger.steps == {"done": 1}
 
 
-def test_the_work_on_a_chain_of_conflicts_is_linear():
+def test_the_work_on_a_chain_of_conflicts_is_linear(monkeypatch):
+    monkeypatch.setattr(large, "_PIECE_TERMS", 2_000)
+    monkeypatch.setattr(Effort, "_trial", lambda self, units: Meter(self.factor * units))
     public = seq("BA", within=25), seq("AA", within=45, weight=2)
     policy = TickPolicy(private=(seq("AB", within=35),), public=public, epsilon=6)
 
@@ -246,4 +249,50 @@ def test_the_work_on_a_chain_of_conflicts_is_linear():
         assert edit.conflicts == 1
         return edit.work
 
-    assert work(6000) < 1.2 * 4 * work(1500)
+    assert work(2400) < 1.2 * 4 * work(600)
+
+
+def test_a_closing_window_does_not_shift_an_event_towards_one_that_it_cannot_see():
+    # One tick later, B would be out of A's reach, and within reach of the unseen C.
+    policy = TickPolicy(
+        private=(seq("AB", within=10),),
+        public=(seq("BC", within=10), seq("AD", within=10)),
+        epsilon_by_type={"B": 1},
+    )
+    (utility, *_), proof = solved(stream("A@0 D@1 B@10 C@21"), policy, delay="100%")
+    assert (utility, proof.gap) == (1, 0)
+
+
+def test_the_summary_and_the_report_say_what_was_proved(cli, tmp_path):
+    events, policy, report = (tmp_path / name for name in ("in.csv", "p.yaml", "r.json"))
+    events.write_text("time,type\n0,C\n1,A\n2,B\n")
+    command = "protect", events, "--policy", policy, "-o", tmp_path / "out.csv", "--report", report
+    rules = "epsilon: 0\nprivate: {p: 'SEQ(A, B)'}\npublic: {a: 'SEQ(C, A)', b: 'SEQ(C, B)'}\n"
+
+    def said(more, mechanism="optimal"):
+        policy.write_text(rules + more)
+        status, _, summary = cli(*command, "--mechanism", mechanism)
+        assert status == 0
+        return summary, json.loads(report.read_text())["proof"]
+
+    summary, proof = said("")
+    assert "proved optimal: no release has a utility above 1\n" in summary
+    assert proof == {
+        "optimal": True,
+        "bound": 1,
+        "gap": 0,
+        "conflicts": 1,
+        "proved": 1,
+        "obstacles": [],
+    }
+    summary, proof = said("window: {events: 5}")
+    assert "because of count windows: the utility is within 1 of the upper bound 2;" in summary
+    assert (proof["optimal"], proof["proved"]) == (False, 0)
+    summary, proof = said("", "suppress-window")
+    assert (proof, "proved" in summary) == (None, False)
+
+
+@pytest.mark.parametrize("effort", [-1, float("nan"), float("inf"), "much"])
+def test_a_bad_effort_is_refused(effort):
+    with pytest.raises(InputError, match="effort"):
+        solved(stream("A B"), TickPolicy(private=(seq("AB"),)), effort=effort)

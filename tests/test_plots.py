@@ -136,3 +136,14 @@ def test_figure_7_shows_the_papers_times_and_weights():
     assert {"A₁\n1", "C₁\n60", "-59"} <= first
     assert {"A₁\n32", "C₁\n31", "1"} <= second
     assert tuple(FIGURES) == EXAMPLES
+
+
+def test_optimal_is_marked_as_ours_and_what_lies_above_its_bound_is_shaded():
+    table = runs().replace({"mechanism": {"a": "optimal"}})
+    table["utility_bound"] = (table["utility"] + 1).where(table["mechanism"] == "optimal")
+    canvas = draw_sweep(plot(table, against={"mechanism": ["b", "optimal"]}))
+    labels = [text.get_text() for text in canvas.legends[0].get_texts()]
+    assert labels == ["optimal (ours, not the paper's)", "b", "above the proved bound (mean)"]
+    assert [len(axes.lines) for axes in canvas.axes] == [2, 2, 2]
+    assert canvas.axes[0].collections[-1].get_paths()[0].vertices[:, 1].min() == 4.5
+    assert [list(line.get_ydata()) for line in canvas.axes[2].lines] == [[0, 0], [-0.5, -0.5]]

@@ -156,3 +156,18 @@ def test_times_in_two_columns_keep_their_own_layouts():
 def test_nanosecond_timestamps():
     times = pd.to_datetime([1710493200000000001, 1710493200000000005])
     assert released(times, epsilon="1ms").events["time"][0].value == 1710493200000000003
+
+
+@pytest.mark.parametrize("settings", [{}, {"tick": 1}, {"tick": 0.5}, {"tick": 5}])
+@pytest.mark.parametrize("times", [[-10, 0], [20240101, 20240102], [1_700_000_000, 1_700_000_010]])
+def test_integers_are_read_like_their_text(times, settings):
+    policy = {"private": {"p": "SEQ(A, B)"}, "epsilon": 10, **settings}
+
+    def released(cells):
+        try:
+            events = pac.protect(pd.DataFrame({"time": cells, "type": ["A", "B"]}), policy).events
+        except pac.InputError as error:
+            return str(error).replace("'", "")
+        return events.astype({"time": float}).to_dict()
+
+    assert released(times) == released(list(map(str, times)))

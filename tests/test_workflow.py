@@ -230,6 +230,29 @@ def test_the_target_scaling_compares_each_size_with_the_one_before(quick):
     assert table["megabytes_ratio"].notna().tolist() == [False, True] * 2
 
 
+def test_the_target_optimality_finds_no_better_mechanism(quick):
+    output = quick.run("scale=quick", options=["optimality"])
+    assert "generated baskets, NOT the real data" in output
+    assert "the diabetes log has no copy" in output
+    rivals = pd.read_csv(quick.folder / RESULTS / "optimality/rivals.csv")
+    assert {*rivals["mechanism"], "optimal"} == set(MECHANISMS)
+    assert rivals["above"].max() == 0 < rivals["below"].max()
+
+
+def test_the_target_speed_says_what_it_could_not_measure(quick, monkeypatch, tmp_path):
+    for program in "bash", "cksum":
+        (tmp_path / program).symlink_to(shutil.which(program))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    output = quick.run("scale=quick", options=["speed"])
+    assert "glpsol is not installed; a JDK is not installed" in output
+    folder = quick.folder / RESULTS / "speed"
+    assert pd.read_csv(folder / "pattern_count.csv")["patterns"].tolist() == [10, 20, 50, 100]
+    windows = pd.read_csv(folder / "windows.csv", index_col="mechanism")
+    assert windows["windows"].min() == pd.read_csv(folder / "window_size.csv")["windows"].sum() > 0
+    assert windows["ratio"]["optimal"] == 1
+    assert len(pd.read_csv(folder / "targets.csv")) == 3
+
+
 def test_a_run_is_compared_with_the_reference_and_titles_stay_text(tmp_path):
     project, title = Project(tmp_path), "</script> *a* `b` {c} |d| e_"
     project.keep_one_small_study("synthetic", title)

@@ -19,10 +19,13 @@ class TooMuchWorkError(Exception):
 
 
 class Meter:
-    """Counts the work of a `with` block. That of a meter within it is under no limit here."""
+    """Counts and limits the work of a `with` block.
 
-    def __init__(self, limit: float) -> None:
-        self.limit, self.spent, self._within = limit, 0, 0
+    If `charged`, it adds to the `total` of the meter around it, but is not under that one's limit.
+    """
+
+    def __init__(self, limit: float, *, charged: bool = True) -> None:
+        self.limit, self.spent, self._within, self._charged = limit, 0, 0, charged
 
     def __enter__(self) -> "Meter":
         self._token = _meter.set(self)
@@ -30,7 +33,7 @@ class Meter:
 
     def __exit__(self, *_: object) -> None:
         _meter.reset(self._token)
-        if outer := _meter.get():
+        if self._charged and (outer := _meter.get()):
             outer._within += self.total
 
     @property

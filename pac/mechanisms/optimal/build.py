@@ -16,7 +16,7 @@ from pac.model.errors import InputError
 from pac.model.plugin import Decide, Edit, Status, Step, mechanism
 from pac.model.stream import Event, Stream
 from pac.model.tick_policy import TickPolicy
-from pac.model.work import Meter, TooMuchWorkError
+from pac.model.work import TooMuchWorkError
 
 
 @mechanism(policy_types_only=True, proves=True)
@@ -26,12 +26,13 @@ def build(
     """`effort` multiplies the work that a conflict may take before it is left unproved."""
     if not 0 <= effort < math.inf:
         raise InputError(f"effort must be a number from 0 up, not {effort!r}")
-    terms, limits = Terms.of(policy), Effort(make_solver(solver), effort)
+    terms, for_keys = Terms.of(policy), Effort(make_solver(solver), effort)
+    for_windows = replace(for_keys, proving=False)
 
     def decide(step: Step) -> Edit:
         if step.horizon is not None or step.past or policy.counts_events:
-            return decide_window(step, terms, limits)
-        return _decide_key(step, terms, limits)
+            return decide_window(step, terms, for_windows)
+        return _decide_key(step, terms, for_keys)
 
     return decide
 
@@ -41,8 +42,9 @@ def _decide_key(step: Step, terms: Terms, effort: Effort) -> Edit:
     loss, conflicts, proved = 0, 0, 0
     for events in _stretches(step.open, terms):
         try:
-            with Meter(effort.listing(len(events))):
-                book = Rulebook(Scene.of(events, step, terms))
+            with effort.listing(len(events)):
+                leeways = {event.id: step.leeway(event, terms.policy) for event in events}
+                book = Rulebook(Scene.of(terms, events, leeways))
                 planned = plan_scene(book, book.at_home(), effort)
         except TooMuchWorkError:
             at |= best_ban(replace(step, open=tuple(events)), terms.policy)

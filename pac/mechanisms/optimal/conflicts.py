@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from pac.mechanisms.optimal.cover import terms
 from pac.mechanisms.optimal.effort import Effort
 from pac.mechanisms.optimal.fines import Fine
 from pac.mechanisms.optimal.milp import Milp
@@ -11,7 +12,7 @@ from pac.mechanisms.optimal.rulebook import Rulebook
 from pac.mechanisms.optimal.rules import Rule
 from pac.mechanisms.optimal.scene import Plan
 from pac.mechanisms.optimal.search import Search
-from pac.model.work import Meter, TooMuchWorkError, spend
+from pac.model.work import TooMuchWorkError, spend
 
 
 @dataclass(eq=False)
@@ -71,12 +72,12 @@ def solve_apart(book: Rulebook, rules: list[Rule], effort: Effort) -> list[Confl
 def _solve(conflict: Conflict, parts: _Partition, book: Rulebook, effort: Effort) -> Conflict:
     """Solve a conflict, and return it with all others that its proof has run into."""
     search, plan = Search(book, conflict.rules), None
-    with suppress(TooMuchWorkError), Meter(effort.search):
+    with suppress(TooMuchWorkError), effort.search():
         plan = search.run()
     bound, seen = search.bound, search.seen
-    if plan is None and len(seen) <= effort.milp_rules:
+    if plan is None and sum(terms(book, seen)) <= effort.milp_terms:
         milp = Milp(book, seen, effort.solver)
-        with suppress(TooMuchWorkError), Meter(effort.milp):
+        with suppress(TooMuchWorkError), effort.milp():
             milp.run()
         plan, bound, seen = milp.plan, max(bound, milp.bound), milp.seen
     conflict.plan, conflict.too_hard = plan, plan is None

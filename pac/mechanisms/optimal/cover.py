@@ -1,7 +1,7 @@
 """Rules as an integer program that chooses a way for each, and knows nothing of times."""
 
 import math
-from collections.abc import Collection, Iterable, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 
 from pac.mechanisms.optimal.fines import Fine
 from pac.mechanisms.optimal.rulebook import Rulebook
@@ -94,3 +94,11 @@ class Cover:
         cost = self.program.least_cost() * (1 - 1e-7) if self.choices else 0.0
         weight = max(0.0, cost - self._drops - 1e-6) / (self._drops + 1) * self._step
         return math.ceil(weight / self._common) * self._common
+
+
+def terms(book: Rulebook, rules: Iterable[Rule]) -> Iterator[int]:
+    """About how many terms each rule adds to a `Cover` of those before it."""
+    met: set[Fine | Link] = set()
+    for ways in map(book.ways, rules):
+        yield sum(1 if choice in met else 1 + 2 * len(fines) for choice, fines in ways)
+        met.update(way.choice for way in ways)

@@ -1,33 +1,45 @@
 """How much work the planner puts into each thing, in the units of `pac.model.work`."""
 
+import math
 from dataclasses import dataclass
 
 from pac.mechanisms.solver import Solver
+from pac.model.work import WINDOW_WORK, Meter
 
 
 @dataclass(frozen=True)
 class Effort:
+    """Only listing and the best drops, which any exact suppression needs too, are charged to the
+    window. The rest has its limits here, so that a try for a better plan never costs the window.
+    """
+
     solver: Solver
     factor: float = 1.0
+    proving: bool = True
+    """If not, the plan is for a closing window. There are many of those, and none has a proof."""
 
-    def listing(self, events: int) -> float:
-        """For the matches of a scene. More than that is left to a plan that lists none."""
-        return max(1.0, self.factor) * (400_000 + 1_000 * events)
+    def listing(self, events: int) -> Meter:
+        return Meter(max(1.0, self.factor) * (400_000 + 1_000 * events))
 
-    @property
-    def search(self) -> float:
-        return self.factor * 100_000
+    def search(self) -> Meter:
+        return self._trial(100_000 if self.proving else 20_000)
 
-    @property
-    def milp(self) -> float:
-        return self.factor * 300_000
-
-    @property
-    def milp_rules(self) -> float:
-        """A conflict with more rules is not tried."""
-        return self.factor * 500
+    def milp(self) -> Meter:
+        return self._trial(600_000)
 
     @property
-    def block(self) -> float:
-        """For one attempt to improve a plan."""
-        return self.factor * 10_000
+    def milp_terms(self) -> float:
+        """A larger program is not tried: it would run out of work after a round or two."""
+        return self.factor * 3_000 * self.proving
+
+    def dropping(self) -> Meter:
+        return Meter(math.inf if self.proving else WINDOW_WORK)
+
+    def improving(self, events: int) -> Meter:
+        return self._trial(50_000 + 1_500 * events if self.proving else 20_000)
+
+    def block(self) -> Meter:
+        return self._trial(10_000)
+
+    def _trial(self, units: int) -> Meter:
+        return Meter(self.factor * units, charged=False)

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import accumulate, groupby
 
-from pac.mechanisms.optimal.cover import Cover
+from pac.mechanisms.optimal.cover import Cover, terms
 from pac.mechanisms.optimal.effort import Effort
 from pac.mechanisms.optimal.fines import Fine
 from pac.mechanisms.optimal.rulebook import Rulebook
@@ -22,7 +23,7 @@ def best_drops(book: Rulebook, rules: Sequence[Rule], effort: Effort) -> Plan:
     """The best plan that shifts nothing, piece by piece."""
     paid: set[Fine] = set()
     for piece in _pieces(book, rules):
-        with Meter(math.inf):
+        with effort.dropping():
             paid |= Cover(book, piece, effort.solver, links=False, waived=paid).solve()[0]
     return book.plan({}, paid)
 
@@ -39,35 +40,27 @@ def least_loss(book: Rulebook, rules: Sequence[Rule], effort: Effort) -> int:
 
 
 def _pieces(book: Rulebook, rules: Sequence[Rule]) -> Iterator[list[Rule]]:
-    piece: list[Rule] = []
-    terms, met = 0, set()
-    for rule in sorted(rules, key=lambda rule: max(rule.events)):
-        piece.append(rule)
-        for choice, fines in book.ways(rule):
-            terms += 1 if choice in met else 1 + 2 * len(fines)
-            met.add(choice)
-        if terms > _PIECE_TERMS:
-            yield piece
-            piece, terms, met = [], 0, set()
-    if piece:
-        yield piece
+    in_time = sorted(rules, key=lambda rule: max(rule.events))
+    before = accumulate(terms(book, in_time), initial=0)
+    for _, piece in groupby(zip(in_time, before, strict=False), lambda r: r[1] // _PIECE_TERMS):
+        yield [rule for rule, _ in piece]
 
 
 def improve(scene: Scene, plan: Plan, events: Sequence[int], effort: Effort) -> None:
     """Plan a few events at a time afresh, and keep what is better for the scene as a whole."""
-    with suppress(TooMuchWorkError), Meter(effort.listing(len(events))):
+    with suppress(TooMuchWorkError), effort.improving(len(events)):
         for start in range(0, len(events), _BLOCK_EVENTS // 2):
             block = events[start : start + _BLOCK_EVENTS]
             if any(event in plan for event in block):
                 part, offset = scene.part(block, plan)
                 current = {event - offset: plan[event] for event in block if event in plan}
-                with Meter(effort.block) as meter:
+                with effort.block() as meter:
                     better = _better(part, current)
                 if better is not None:
                     for event in block:
                         plan.pop(event, None)
                     plan.update({event + offset: time for event, time in better.items()})
-                spend(meter.spent // 4)
+                spend(meter.spent)
 
 
 def _better(part: Scene, current: Plan) -> Plan | None:

@@ -1,5 +1,6 @@
 """Decide a closing window: plan all that is in sight, and commit what cannot wait."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -13,40 +14,85 @@ from pac.mechanisms.optimal.terms import Terms
 from pac.mechanisms.optimal.unlisted import late_drops
 from pac.mechanisms.sight import within_sight
 from pac.model.plugin import Edit, Step, edited
-from pac.model.work import Meter, TooMuchWorkError
+from pac.model.stream import Event
+from pac.model.work import TooMuchWorkError
+
+_Leeway = Callable[[Event], tuple[int, int]]
 
 
 def decide_window(step: Step, terms: Terms, effort: Effort) -> Edit:
     seen = within_sight(step, terms.policy)
     try:
-        with Meter(effort.listing(len(seen.open))):
-            if terms.policy.counts_events:
-                plans = [_recut(seen, terms, effort, shifts=shifts) for shifts in (False, True)]
-                at = max(plans, key=partial(_utility, View(terms.policy, seen)))
-                if (
-                    seen is not step
-                    and step.position + len(edited(seen.open, at)) < step.window.stop
-                ):
-                    # So much was dropped that events from out of sight enter the window.
-                    raise TooMuchWorkError
-            else:
-                at = _urgent_edits(seen, terms, effort, shifts=True)
+        with effort.listing(len(seen.open)):
+            at = (_by_count if terms.policy.counts_events else _by_time)(seen, terms, effort)
+        if seen is not step and terms.policy.counts_events:
+            # So much may have been dropped that events from out of sight enter the window.
+            after = replace(step, open=tuple(edited(step.open, at)))
+            at |= late_drops(after, replace(terms.policy, private=terms.policy.hard))
     except TooMuchWorkError:
         at = late_drops(step, terms.policy)
     return Edit(at=at, conflicts=1)
 
 
-def _urgent_edits(step: Step, terms: Terms, effort: Effort, *, shifts: bool) -> Plan:
-    """Of the best plan for a step, the edits without which a rule would be broken for good."""
+def _by_time(step: Step, terms: Terms, effort: Effort) -> Plan:
+    """An event is shifted within reach of unseen ones only if that saves a match in sight."""
+    free = partial(step.leeway, policy=terms.policy)
+
+    def wary(event: Event) -> tuple[int, int]:
+        (earliest, latest), clear = free(event), _last_clear(event.type, step, terms)
+        return earliest, min(
+            latest, max(clear, event.time)
+        ) if event.input_time <= clear else latest
+
+    loss, at = _urgent_edits(step, terms, effort, wary)
+    if loss and any(wary(event) != free(event) for event in step.open):
+        less, bolder = _urgent_edits(step, terms, effort, free)
+        return bolder if less < loss else at
+    return at
+
+
+def _last_clear(type: str, step: Step, terms: Terms) -> int:
+    """The last tick at which an event of a type shares no match with an unseen event."""
+    assert step.horizon is not None
+    spans = (s.longest or 0 for s in terms.by_type.get(type, ()) if type in s.types[:-1])
+    clear, window = step.horizon - 1 - max(spans, default=0), terms.time_window
+    return max(clear, window.start(window.first(step.horizon)) - 1) if window else clear
+
+
+def _by_count(step: Step, terms: Terms, effort: Effort) -> Plan:
+    """The better of a plan with shifts and one without, with the windows cut as they then fall."""
+    policy = terms.policy
+
+    def pinned(event: Event) -> tuple[int, int]:
+        return event.time, event.time
+
+    def settled(leeway: _Leeway) -> Plan:
+        at = _urgent_edits(step, terms, effort, leeway)[1]
+        while any(match.pattern.hard for match in View(policy, step, at).conflicts):
+            after = replace(step, open=tuple(edited(step.open, at)))
+            at |= _urgent_edits(after, terms, effort, pinned)[1]
+        return at
+
+    def utility(at: Plan) -> float:
+        after = View(policy, step, at)
+        worth = sum(m.pattern.weight * (1 if m in wanted else -1) for m in after.public)
+        return worth - sum(map(after.price, after.conflicts))
+
+    wanted = set(View(policy, step).public)
+    return max(settled(partial(step.leeway, policy=policy)), settled(pinned), key=utility)
+
+
+def _urgent_edits(step: Step, terms: Terms, effort: Effort, leeway: _Leeway) -> tuple[int, Plan]:
+    """The loss of the best plan, and its edits without which a rule would be broken for good."""
     placed = enumerate(step.past + step.open, step.position - len(step.past))
     places = {event.id: place for place, event in placed if event.type in terms.policy.types}
     events = sorted(event for event in step.past + step.open if event.id in places)
     by_count = [places[event.id] for event in events] if terms.policy.counts_events else []
-    scene = Scene.of(events, step, terms, places=by_count, shifts=shifts)
-    book, home = Rulebook(scene), scene.leeways.home
-    rules = book.at_home()
-    best = plan_scene(book, rules, effort, bounded=False).plan
-    plan: Plan = {e: events[e].time for e in scene.free if events[e].time != home[e]}
+    free = {event.id: leeway(event) for event in step.open if event.id in places}
+    book = Rulebook(Scene.of(terms, events, free, by_count))
+    rules, home = book.at_home(), book.scene.leeways.home
+    best = plan_scene(book, rules, effort).plan
+    plan: Plan = {e: events[e].time for e in book.scene.free if events[e].time != home[e]}
 
     def can_wait(rule: Rule) -> bool:
         at = [by_count[e] if by_count else plan.get(e, home[e]) or 0 for e in rule.events]
@@ -60,19 +106,5 @@ def _urgent_edits(step: Step, terms: Terms, effort: Effort, *, shifts: bool) -> 
         if plan.get(event, home[event]) != best.get(event, home[event])
     }:
         plan |= adopted
-    return {events[e].id: time for e, time in plan.items() if time != events[e].time}
-
-
-def _recut(step: Step, terms: Terms, effort: Effort, *, shifts: bool) -> Plan:
-    """An edit re-cuts count windows, so drop more until they hold no hard match as they fall."""
-    at = _urgent_edits(step, terms, effort, shifts=shifts)
-    while any(match.pattern.hard for match in View(terms.policy, step, at).conflicts):
-        after = replace(step, open=tuple(edited(step.open, at)))
-        at |= _urgent_edits(after, terms, effort, shifts=False)
-    return at
-
-
-def _utility(before: View, at: Plan) -> float:
-    after, wanted = View(before.policy, before.step, at), set(before.public)
-    worth = sum(m.pattern.weight * (1 if m in wanted else -1) for m in after.public)
-    return worth - sum(map(after.price, after.conflicts))
+    edits = {events[e].id: time for e, time in plan.items() if time != events[e].time}
+    return book.cost_of(best, rules) // book.fines.per_weight, edits

@@ -18,10 +18,8 @@ class Planned(NamedTuple):
     proved: int
 
 
-def plan_scene(
-    book: Rulebook, rules: list[Rule], effort: Effort, *, bounded: bool = True
-) -> Planned:
-    """`rules` are those that the scene breaks as it is. Unless `bounded`, the bound may be weak."""
+def plan_scene(book: Rulebook, rules: list[Rule], effort: Effort) -> Planned:
+    """`rules` are those that the scene breaks as it is."""
     scene, conflicts = book.scene, solve_apart(book, rules, effort)
     plan, hard = joined(conflicts), [conflict for conflict in conflicts if conflict.too_hard]
     for conflict in hard:
@@ -33,8 +31,8 @@ def plan_scene(
         return cost // book.fines.per_weight
 
     least, proved = sum(loss(conflict.bound) for conflict in conflicts), len(conflicts)
-    if hard and (achieved := loss(book.cost_of(plan, rules))) > least:
-        for conflict in hard if bounded else ():
+    if hard and effort.proving and (achieved := loss(book.cost_of(plan, rules))) > least:
+        for conflict in hard:
             least += max(0, large.least_loss(book, conflict.rules, effort) - loss(conflict.bound))
         proved -= len(hard) * (achieved > least)
     return Planned(plan, least, len(conflicts), proved)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from pac.mechanisms.optimal.terms import Shape, Terms
 from pac.mechanisms.optimal.timetable import Leeways
-from pac.model.plugin import Step
 from pac.model.stream import Event
 from pac.model.work import spend
 
@@ -55,20 +54,14 @@ class Scene:
     @classmethod
     def of(
         cls,
-        events: Sequence[Event],
-        step: Step,
         terms: Terms,
-        *,
+        events: Sequence[Event],
+        leeways: Mapping[int, tuple[int, int]],
         places: Sequence[int] = (),
-        shifts: bool = True,
     ) -> "Scene":
-        """Some events of a step, in the order of their ids."""
-        final, free, fixed = {event.id for event in step.past}, {}, Plan()
-        for index, event in enumerate(events):
-            if event.id in final:
-                fixed[index] = event.time
-            else:
-                free[index] = step.leeway(event, terms.policy) if shifts else (event.time,) * 2
+        """Events in the order of their ids. Those with no leeway under their id are final."""
+        free = {n: leeways[event.id] for n, event in enumerate(events) if event.id in leeways}
+        fixed: Plan = {n: event.time for n, event in enumerate(events) if n not in free}
         types, inputs = [event.type for event in events], [event.input_time for event in events]
         return cls(terms, types, inputs, free, fixed, places)
 
