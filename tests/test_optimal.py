@@ -296,3 +296,25 @@ def test_the_summary_and_the_report_say_what_was_proved(cli, tmp_path):
 def test_a_bad_effort_is_refused(effort):
     with pytest.raises(InputError, match="effort"):
         solved(stream("A B"), TickPolicy(private=(seq("AB"),)), effort=effort)
+
+
+def test_a_soft_match_is_priced_by_its_whole_window():
+    policy = TickPolicy(
+        private=(seq("AB", within=5, criticality=0.5),),
+        public=(replace(seq("AB", within=5, weight=2), name="Q"), seq("CD", within=5, weight=100)),
+        window=Window("time", 100, 100),
+    )
+    merit, proof = solved(stream("A@0 B@1 C@50 D@51"), policy)
+    assert (merit, proof.gap) == ((100, -1, 0), 0)
+
+
+def test_weights_too_far_apart_for_the_solver_make_no_false_proof(monkeypatch):
+    cases = []
+    for seed in range(60):
+        events, policy = crowded(seed, 8, 3, 12)
+        weights = (replace(p, weight=[1e9, 1, 1][n % 3]) for n, p in enumerate(policy.public))
+        policy = replace(policy, public=tuple(weights))
+        cases.append((events, policy, solved(events, policy)[0][0]))
+    monkeypatch.setattr(Effort, "search", lambda self: Meter(0))
+    for events, policy, reached in cases:
+        assert solved(events, policy)[1].bound >= reached - 1e-4

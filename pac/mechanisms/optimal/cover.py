@@ -45,7 +45,10 @@ class Cover:
         self._drops = sum(not weight for weight in self._weights.values())
         # Small numbers: 1 for a drop, and more than all drops together for a step of weight.
         self._common = max(1, math.gcd(*self._weights.values()))
-        self._step = max(self._common, max(self._weights.values(), default=0) // STEPS)
+        self.exact = max(self._weights.values(), default=0) <= STEPS * self._common
+        """Whether the solver can tell any two sums of these weights apart."""
+        lightest = min(filter(None, self._weights.values()), default=1)
+        self._step = self._common if self.exact else max(self._common, lightest // 100)
         self._prices = {
             fine: weight * (self._drops + 1) / self._step or 1.0
             for fine, weight in self._weights.items()
@@ -92,7 +95,7 @@ class Cover:
     def least_weight(self) -> int:
         """A bound on the weight that is paid, from the linear relaxation."""
         cost = self.program.least_cost() * (1 - 1e-7) if self.choices else 0.0
-        weight = max(0.0, cost - self._drops - 1e-6) / (self._drops + 1) * self._step
+        weight = max(0.0, cost - self._drops - 1e-3) / (self._drops + 1) * self._step
         return math.ceil(weight / self._common) * self._common
 
 

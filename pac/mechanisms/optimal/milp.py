@@ -30,9 +30,11 @@ class Milp:
         self._impossible: list[Collection[Link]] = []
 
     def run(self) -> None:
-        """May run out of work, and leaves what it has found by then."""
+        """May run out of work or of precision, and leaves what it has found by then."""
         while self.plan is None:
             cover = self._program(None)
+            if not cover.exact:
+                return
             paid, links = cover.solve()
             if not cover.program.proved:
                 raise TooMuchWorkError

@@ -37,7 +37,7 @@ class Terms:
     public: tuple[Shape, ...]
     by_type: dict[str, list[Shape]]
     reach: int | None
-    """Events that are further apart in the input share no match and no causal rule in any plan."""
+    """Events that are further apart in the input have nothing to do with each other in any plan."""
 
     @classmethod
     def of(cls, policy: TickPolicy) -> Self:
@@ -66,5 +66,8 @@ class Terms:
                 by_type.setdefault(type, []).append(shape)
         spans = [shape.longest for shape in private + public if shape.longest is not None]
         bounded = len(spans) == len(private + public)
+        if window and not all(shape.hard for shape in private):
+            # A soft match's price depends on all the public matches in its window.
+            spans.append(window.length)
         reach = max(spans, default=0) + 2 * policy.max_epsilon if bounded else None
         return cls(policy, window, private, public, by_type, reach)
