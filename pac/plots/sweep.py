@@ -29,7 +29,7 @@ from pac.study.schema import BOUND, CONTROL, Figure
 
 STAMP = "GENERATED BASKETS, NOT THE ONLINE RETAIL DATA"
 # Lines are drawn this many inches apart, so that equal values and their intervals both show.
-_DODGE, _DODGE_CATEGORIES = 0.028, 0.1
+_DODGE, _DODGE_CATEGORIES = 0.028, 0.085
 
 Cells = list[list[pd.DataFrame]]
 """The numbers of each panel, row by row."""
@@ -37,7 +37,7 @@ Cells = list[list[pd.DataFrame]]
 
 def draw_sweep(plot: Plot) -> Canvas:
     grid = cells(plot.numbers, plot.figure)
-    canvas = Canvas(figsize=(max(7.2, 2.7 * len(grid[0])), 1.3 + 2.3 * len(grid)))
+    canvas = Canvas(figsize=(max(7.2, 3.2 * len(grid[0])), 1.3 + 2.3 * len(grid)))
     draw_panels(canvas, grid, plot.figure)
     canvas.legend(handles=legend([plot]), loc="outside lower center", ncols=3, handlelength=3.5)
     canvas.suptitle(f"{plot.figure.title}\n{method([plot])}", fontsize=9.5)
@@ -60,20 +60,24 @@ def cells(numbers: pd.DataFrame, figure: Figure) -> Cells:
 def draw_panels(target: FigureBase, grid: Cells, figure: Figure) -> None:
     rows, columns = len(grid), len(grid[0])
     panels = target.subplots(rows, columns, sharex="col", squeeze=False)
+    joined, ceilings = figure.x != "scenario", []
     for row, column in product(range(rows), range(columns)):
         axes, cell = panels[row, column], grid[row][column]
         first = cell.iloc[0]
         x, unit = _x_axis(axes, cell, figure)
-        bound, joined = cell["measure"].str.endswith(BOUND), figure.x != "scenario"
+        bound = cell["measure"].str.endswith(BOUND)
         _draw_lines(axes, x[~bound], cell[~bound], joined=joined)
         if bound.any():
-            _draw_ceiling(axes, cell["mean"][bound].groupby(x[bound]).min(), joined=joined)
+            ceilings.append((axes, cell["mean"][bound].groupby(x[bound]).min()))
         if column == 0 or not figure.panels:
             axes.set_ylabel(measure_label(first["measure"], first["against"]))
         if row == 0 and figure.panels:
             axes.set_title(panel_title(figure.panels, first[figure.panels], first["dataset"]))
         if row == rows - 1:
             axes.set_xlabel(axis_label(figure.x, unit))
+    # The panels of a column share their x axis, which is settled only now.
+    for axes, most in ceilings:
+        _draw_ceiling(axes, most, joined=joined)
 
 
 def _x_axis(axes: Axes, numbers: pd.DataFrame, figure: Figure) -> tuple["pd.Series[float]", str]:
@@ -114,11 +118,9 @@ def _draw_ceiling(axes: Axes, bound: "pd.Series[float]", *, joined: bool) -> Non
     """Shade what no mechanism can reach. `bound` is indexed by its place on the x axis."""
     (left, right), top = axes.get_xlim(), axes.get_ylim()[1]
     x, y = [left, *bound.index, right], [bound.iloc[0], *bound, bound.iloc[-1]]
-    if not joined:
-        x, y = x[1:-1], y[1:-1]
-        x, y = [edge for place in x for edge in (place - 0.5, place + 0.5)], list(np.repeat(y, 2))
-    axes.set_autoscale_on(False)
-    axes.fill_between(x, y, max(top, *y), **OUT_OF_REACH)
+    # Fixed limits keep the area flush with the panel's edges.
+    axes.set(xlim=(left, right), ylim=axes.get_ylim())
+    axes.fill_between(x, y, max(top, *y), step=None if joined else "mid", **OUT_OF_REACH)
 
 
 def legend(plots: Sequence[Plot]) -> list[Artist]:

@@ -24,7 +24,7 @@ class Params:
                 "ticks_per_unit": 1 if synthetic else TICKS_PER_LINE,
                 "first": {what: count for what, count in first.items() if count != "all"},
                 "mechanisms": self._plan.mechanisms(wildcards),
-                **study.model_dump(include={"params", "attacks", "timed"}),
+                **study.model_dump(include={"params", "ceiling", "attacks", "timed"}),
                 "points": [point.model_dump() for point in study.points()],
                 "versions": versions(),
             }

@@ -38,6 +38,7 @@ def run_grid(
     points: Sequence[Point],
     *,
     params: Mapping[str, str] | None = None,
+    ceiling: str | None = None,
     attacks: Sequence[str] = (),
     timed: bool = False,
 ) -> Iterator[Row]:
@@ -58,7 +59,8 @@ def run_grid(
     def measure(point: Point) -> list[Row]:
         setup = built(_without(point, "delay", "unresolved"))
         policy, gate = setup.policy, point.unresolved == "drop"
-        setup = replace(setup, delay=policy.look_ahead(point.delay, data.clock), gate=gate)
+        delay = None if mechanism == ceiling else policy.look_ahead(point.delay, data.clock)
+        setup = replace(setup, delay=delay, gate=gate)
         if timed:
             gc.collect()
         start = time.perf_counter()
@@ -76,7 +78,9 @@ def run_grid(
         attacked = [{"attack": name, **_success(*t.judge(outcome.release))} for name, t in trials]
         return [row | more for more in attacked or [{}]]
 
-    ignored = ["epsilon"] * (not method.shifts) + ["delay"] * (method.trigger == "event")
+    ignored = ["epsilon"] * (not method.shifts) + ["delay"] * (
+        method.trigger == "event" or mechanism == ceiling
+    )
     if timed:
         _warm_up(stream, built(_without(points[0], *ignored, "delay", "unresolved")))
     for point in points:

@@ -83,6 +83,8 @@ class Study(Schema):
     mechanisms: Annotated[tuple[str, ...], Field(min_length=1)]
     params: dict[str, str] = {}
     """Given to every mechanism."""
+    ceiling: str | None = None
+    """One of the mechanisms, which has the delay `all` whatever the settings say."""
     attacks: tuple[str, ...] = ()
     timed: bool = False
     target: Target = "all"
@@ -94,6 +96,8 @@ class Study(Schema):
     def _check(self) -> Self:
         for name in self.mechanisms:
             registry.mechanisms.locate(name)
+        if self.ceiling not in (None, *self.mechanisms):
+            raise unknown("mechanism for `ceiling`", str(self.ceiling), self.mechanisms)
         for name in self.attacks:
             registry.attacks.locate(name)
         for what, listed in (

@@ -3,6 +3,7 @@
 datasets: [online-retail]
 # suppress-type is left out: it cannot use a delay, and its hybrid refines it.
 mechanisms: [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, gate-only, optimal]
+ceiling: optimal
 settings: {private: 10, public: 90, epsilon: 20, hop: 5}
 grid:
   window: [10, 20, 40]
@@ -12,7 +13,7 @@ figures:
     title: "Figure 10h: utility over the forwarding delay (hop 5 lines, ε = 20 lines, gate on)"
     caption: >-
       Hopping windows of three sizes, with a look-ahead of up to twice the window. The lower row is
-      the gain over no delay. optimal has the same look-ahead as the others; its bound holds for any.
+      the gain over no delay. optimal is the ceiling: it sees the whole invoice at every point.
     x: delay
     y: [utility]
     panels: window
