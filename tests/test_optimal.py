@@ -318,3 +318,13 @@ def test_weights_too_far_apart_for_the_solver_make_no_false_proof(monkeypatch):
     monkeypatch.setattr(Effort, "search", lambda self: Meter(0))
     for events, policy, reached in cases:
         assert solved(events, policy)[1].bound >= reached - 1e-4
+
+
+def test_a_hard_conflict_is_improved_under_an_epsilon_longer_than_the_key():
+    events = stream("A B X " * 300)
+    public = seq("AX", within=30), seq("BX", within=30), seq("XA", within=10)
+    policy = TickPolicy(private=(seq("AB", within=10),), public=public, epsilon=10**6)
+    assert (
+        Evaluator(events, policy).score(run("optimal", events, policy, delay="all").release).qos
+        > 0.9
+    )

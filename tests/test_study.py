@@ -116,6 +116,16 @@ def test_a_timed_run_decides_every_step_afresh_and_counts_every_window(monkeypat
         assert row["ms_per_window"] == 1000 * row["status_optimal"] / row["windows"] > 0
 
 
+def test_the_ceiling_sees_the_whole_key_at_every_delay():
+    points = [Point(delay=delay, **SETTINGS) for delay in ("0", "all")]
+
+    def steps(**options):
+        return [row["status_done"] for row in run.run_grid(DATA, "optimal", 0, points, **options)]
+
+    assert steps()[0] > steps()[1]
+    assert steps(ceiling="optimal") == [steps()[1]] * 2
+
+
 def test_a_studys_parameters_reach_the_mechanism():
     with pytest.raises(InputError, match="unknown solver 'none'"):
         next(run.run_grid(DATA, "reorder-ilp", 0, [Point(**SETTINGS)], params={"solver": "none"}))

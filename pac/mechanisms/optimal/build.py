@@ -61,9 +61,10 @@ def _decide_key(step: Step, terms: Terms, effort: Effort) -> Edit:
 def _stretches(events: Sequence[Event], terms: Terms) -> Iterator[list[Event]]:
     """The runs of events that no plan can bring within reach of each other."""
     stretch: list[Event] = []
+    reach = math.inf if terms.span is None else terms.span + 2 * terms.policy.max_epsilon
     for event in events:
         if event.type in terms.policy.types:
-            if stretch and terms.reach is not None and event.time - stretch[-1].time > terms.reach:
+            if stretch and event.time - stretch[-1].time > reach:
                 yield stretch
                 stretch = []
             stretch.append(event)

@@ -71,7 +71,15 @@ def solve_apart(book: Rulebook, rules: list[Rule], effort: Effort) -> list[Confl
 
 def _solve(conflict: Conflict, parts: _Partition, book: Rulebook, effort: Effort) -> Conflict:
     """Solve a conflict, and return it with all others that its proof has run into."""
-    plan, bound, seen = _best_plan(book, conflict.rules, effort)
+    search, plan = Search(book, conflict.rules), None
+    with suppress(TooMuchWorkError), effort.search():
+        plan = search.run()
+    bound, seen = search.bound, search.seen
+    if plan is None and sum(terms(book, seen)) <= effort.milp_terms:
+        milp = Milp(book, seen, effort.solver)
+        with suppress(TooMuchWorkError), effort.milp():
+            milp.run()
+        plan, bound, seen = milp.plan, max(bound, milp.bound), milp.seen
     conflict.plan, conflict.too_hard = plan, plan is None
     if len(parts.conflicts) > 1:
         size = len(conflict.rules)
@@ -81,26 +89,6 @@ def _solve(conflict: Conflict, parts: _Partition, book: Rulebook, effort: Effort
             return conflict
     conflict.bound = max(conflict.bound, bound)
     return conflict
-
-
-def _best_plan(
-    book: Rulebook, rules: list[Rule], effort: Effort
-) -> tuple[Plan | None, int, Iterable[Rule]]:
-    """The plan if it is found, a bound on its cost, and the rules on which that rests."""
-    search, plan = Search(book, rules), None
-    with suppress(TooMuchWorkError), effort.search():
-        plan = search.run()
-    bound, seen = search.bound, search.seen
-    if plan is None and sum(terms(book, seen)) <= effort.milp_terms:
-        milp = Milp(book, seen, effort.solver)
-        with suppress(TooMuchWorkError), effort.milp():
-            milp.run()
-        plan, bound, seen = milp.plan, max(bound, milp.bound), milp.seen
-    if plan is None:
-        with suppress(TooMuchWorkError), effort.search():
-            plan = search.run(any_shift=True)
-        bound, seen = max(bound, search.bound), seen | search.seen
-    return plan, bound, seen
 
 
 def _merge_meddlers(parts: _Partition, book: Rulebook) -> None:

@@ -24,7 +24,7 @@ class Fines:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self.per_drop = per_drop = 1 + sum([last - first for first, last in scene.free.values()])
+        per_drop = 1 + sum([last - first for first, last in scene.free.values()])
         self.per_weight = per_drop * (1 + len(scene.free))
         self.cost = [per_drop] * len(scene.types)
         self._named: dict[object, Fine] = {}

@@ -1,7 +1,7 @@
 """A safe plan and a bound for a conflict that is too hard to solve, in time linear in its size."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, groupby
 
@@ -46,26 +46,29 @@ def _pieces(book: Rulebook, rules: Sequence[Rule]) -> Iterator[list[Rule]]:
         yield [rule for rule, _ in piece]
 
 
-def improve(scene: Scene, plan: Plan, events: Sequence[int], effort: Effort) -> None:
-    """Plan a few events at a time afresh, and keep what is better for the scene as a whole."""
-    with suppress(TooMuchWorkError), effort.improving(len(events)):
-        for start in range(0, len(events), _BLOCK_EVENTS // 2):
-            block = events[start : start + _BLOCK_EVENTS]
-            if any(event in plan for event in block):
-                part, offset = scene.part(block, plan)
-                current = {event - offset: plan[event] for event in block if event in plan}
-                with effort.block() as meter:
-                    better = _better(part, current)
-                if better is not None:
-                    for event in block:
-                        plan.pop(event, None)
-                    plan.update({event + offset: time for event, time in better.items()})
-                spend(meter.spent)
+def improve(scene: Scene, plan: Plan, conflicts: Iterable[Sequence[int]], effort: Effort) -> None:
+    """Plan a few events of a conflict at a time afresh, and keep what is better for the scene."""
+    farthest = scene.farthest(plan)
+    for events in conflicts:
+        with suppress(TooMuchWorkError), effort.improving(len(events)):
+            for start in range(0, len(events), _BLOCK_EVENTS // 2):
+                block = events[start : start + _BLOCK_EVENTS]
+                if any(event in plan for event in block):
+                    part, offset = scene.part(block, plan, farthest)
+                    old = {event - offset: plan[event] for event in block if event in plan}
+                    with effort.block() as meter:
+                        new = _better(part, old)
+                    for event in old:
+                        del plan[event + offset]
+                    plan.update({event + offset: time for event, time in new.items()})
+                    farthest = max(farthest, part.farthest(new))
+                    spend(meter.spent)
 
 
-def _better(part: Scene, current: Plan) -> Plan | None:
+def _better(part: Scene, plan: Plan) -> Plan:
     with suppress(TooMuchWorkError):
         book = Rulebook(part)
         rules = book.at_home()
-        return Search(book, rules).run(below=book.cost_of(current, rules))
-    return None
+        if (found := Search(book, rules).run(below=book.cost_of(plan, rules))) is not None:
+            return found
+    return plan

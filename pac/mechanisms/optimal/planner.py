@@ -24,8 +24,9 @@ def plan_scene(book: Rulebook, rules: list[Rule], effort: Effort) -> Planned:
     plan, hard = joined(conflicts), [conflict for conflict in conflicts if conflict.too_hard]
     for conflict in hard:
         plan |= large.best_drops(book, conflict.rules, effort)
-    for conflict in hard:
-        large.improve(scene, plan, sorted(e for e in conflict.support if e in scene.free), effort)
+    if hard:
+        events = (sorted(e for e in conflict.support if e in scene.free) for conflict in hard)
+        large.improve(scene, plan, events, effort)
 
     def loss(cost: int) -> int:
         return cost // book.fines.per_weight

@@ -25,11 +25,13 @@ class Scene:
         inputs: Sequence[int],
         free: Mapping[int, tuple[int, int]],
         fixed: Plan,
-        places: Sequence[int] = (),
+        places: Sequence[int],
+        radius: int,
     ) -> None:
         """`free` has the earliest and latest times, and `fixed` the edits of the other events.
 
-        Count windows are taken as they stand: `places` has each event's position.
+        No event is ever further than `radius` from its input time. Count windows are taken as they
+        stand: `places` has each event's position.
         """
         self.terms, self.types, self.inputs, self.places = terms, types, inputs, places
         self.free = free
@@ -49,7 +51,7 @@ class Scene:
             self._by_type.setdefault(type, []).append(event)
         self._present = set(self._by_type)
         self._shapes: dict[str, list[Shape]] = {}
-        self._sway = 2 * terms.policy.max_epsilon
+        self._sway = 2 * radius
 
     @classmethod
     def of(
@@ -63,28 +65,39 @@ class Scene:
         free = {n: leeways[event.id] for n, event in enumerate(events) if event.id in leeways}
         fixed: Plan = {n: event.time for n, event in enumerate(events) if n not in free}
         types, inputs = [event.type for event in events], [event.input_time for event in events]
-        return cls(terms, types, inputs, free, fixed, places)
+        return cls(terms, types, inputs, free, fixed, places, terms.policy.max_epsilon)
 
-    def part(self, free: Sequence[int], plan: Plan) -> tuple["Scene", int]:
+    def part(self, free: Sequence[int], plan: Plan, farthest: int) -> tuple["Scene", int]:
         """The surroundings of some events, in which a plan holds for all others.
 
-        Also the number here of the part's first event.
+        `farthest` is at least the largest shift in the plan. Also returns the number that the
+        part's first event has here.
         """
-        start, stop, reach = 0, len(self.types), self.terms.reach
-        if reach is not None:
-            # The price of a private match depends on public ones that reach out from it.
-            start = bisect_left(self.inputs, self.inputs[min(free)] - 2 * reach)
-            stop = bisect_right(self.inputs, self.inputs[max(free)] + 2 * reach)
+        inputs, home, span = self.inputs, self.leeways.home, self.terms.span
+        start, stop, radius = 0, len(inputs), self.terms.policy.max_epsilon
+        if span is not None:
+            # With an epsilon far beyond the patterns' spans, all would be near.
+            radius = min(radius, max(farthest, inputs[free[-1]] - inputs[free[0]] + span + 1))
+            start = bisect_left(inputs, inputs[free[0]] - 2 * (span + radius))
+            stop = bisect_right(inputs, inputs[free[-1]] + 2 * (span + radius))
         spend(stop - start)
-        home = self.leeways.home
         fixed = {
-            event - start: None if event in self.gone else plan.get(event, home[event])
+            event - start: plan.get(event, home[event])
             for event in range(start, stop)
             if event not in free
         }
-        leeways = {event - start: self.free[event] for event in free}
-        types, inputs = self.types[start:stop], self.inputs[start:stop]
-        return Scene(self.terms, types, inputs, leeways, fixed, self.places[start:stop]), start
+        leeways = {
+            event - start: (max(first, inputs[event] - radius), min(last, inputs[event] + radius))
+            for event in free
+            for first, last in [self.free[event]]
+        }
+        types, places = self.types[start:stop], self.places[start:stop]
+        return Scene(self.terms, types, inputs[start:stop], leeways, fixed, places, radius), start
+
+    def farthest(self, plan: Plan) -> int:
+        """The largest shift from the input, with a plan or without."""
+        times = [*((event, self.leeways.home[event]) for event in self.displaced), *plan.items()]
+        return max((abs(t - self.inputs[e]) for e, t in times if t is not None), default=0)
 
     def possible(self, shapes: Iterable[Shape]) -> list[Shape]:
         present = self._present

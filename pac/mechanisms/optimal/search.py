@@ -34,34 +34,25 @@ class Search:
         self.seen: dict[Rule, None] = dict.fromkeys(rules)
         """The rules on which the bound rests."""
 
-    def run(self, below: int | None = None, *, any_shift: bool = False) -> Plan | None:
-        """The cheapest plan, or None if it costs `below` or more.
-
-        With `any_shift`, the first that is as good in utility and drops, which is found sooner.
-        """
+    def run(self, below: int | None = None) -> Plan | None:
+        """The cheapest plan, whose cost is then `bound`. None if it costs `below` or more."""
         book, newest_first = self._book, count(0, -1)
-        grade = book.fines.per_drop if any_shift else 1
-
-        def push(cost: int, state: _State) -> None:
-            heappush(heap, (max(cost - cost % grade, self.bound), next(newest_first), state))
-
-        self.bound = 0
         heap = [(0, 0, _State(frozenset(), 0, frozenset(), Timetable()))]
         while heap and (below is None or heap[0][0] < below):
             self.bound, _, state = heappop(heap)
             if state.branches:
                 for cost, child in self._children(state):
-                    push(cost, child)
+                    heappush(heap, (max(cost, self.bound), next(newest_first), child))
             elif table := self._timetable(state):
                 paid, moved = state.paid, table.moved
                 cost, broken = state.fines + table.shift, book.broken(self._rules, moved, paid)
-                cheapest = cost < self.bound + grade
-                if not broken and cheapest and not (broken := book.discover(moved, paid)):
+                if not broken and cost <= self.bound and not (broken := book.discover(moved, paid)):
                     return book.plan(moved, paid)
                 self.seen.update(dict.fromkeys(broken))
                 more, branches = self._estimate(broken, state)
                 if branches or not broken:
-                    push(cost + more, _State(paid, state.fines, state.barred, table, (), branches))
+                    state = _State(paid, state.fines, state.barred, table, (), branches)
+                    heappush(heap, (max(cost + more, self.bound), next(newest_first), state))
         return None
 
     def _timetable(self, state: _State) -> Timetable | None:

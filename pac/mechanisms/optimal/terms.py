@@ -36,8 +36,8 @@ class Terms:
     private: tuple[Shape, ...]
     public: tuple[Shape, ...]
     by_type: dict[str, list[Shape]]
-    reach: int | None
-    """Events that are further apart in the input have nothing to do with each other in any plan."""
+    span: int | None
+    """Released events that are further apart have nothing to do with each other."""
 
     @classmethod
     def of(cls, policy: TickPolicy) -> Self:
@@ -69,5 +69,5 @@ class Terms:
         if window and not all(shape.hard for shape in private):
             # A soft match's price depends on all the public matches in its window.
             spans.append(window.length)
-        reach = max(spans, default=0) + 2 * policy.max_epsilon if bounded else None
-        return cls(policy, window, private, public, by_type, reach)
+        span = max(spans, default=0) if bounded else None
+        return cls(policy, window, private, public, by_type, span)
