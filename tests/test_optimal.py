@@ -328,3 +328,9 @@ def test_a_hard_conflict_is_improved_under_an_epsilon_longer_than_the_key():
         Evaluator(events, policy).score(run("optimal", events, policy, delay="all").release).qos
         > 0.9
     )
+
+
+def test_partial_matches_that_lead_nowhere_cost_no_work():
+    policy = TickPolicy(private=(seq("ABABZ"),), epsilon=6)
+    events = stream("A B A B Z " + "A B " * 200)
+    assert run("optimal", events, policy).ledger.steps == {"optimal": 1}

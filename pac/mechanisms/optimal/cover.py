@@ -54,8 +54,8 @@ class Cover:
             for fine, weight in self._weights.items()
         }
         shared: dict[tuple[Fine | Link, ...], float] = {}
-        for fine, choices in causes.items():
-            shared[*choices,] = shared.get((*choices,), 0) + self._prices[fine]
+        for fine, together in zip(causes, map(tuple, causes.values()), strict=True):
+            shared[together] = shared.get(together, 0) + self._prices[fine]
 
         self.program = program = Program(solver)
         own = {choice: shared.pop((choice,), 0) for choice in self._ways}

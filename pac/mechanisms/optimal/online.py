@@ -35,7 +35,7 @@ def decide_window(step: Step, terms: Terms, effort: Effort) -> Edit:
 
 
 def _by_time(step: Step, terms: Terms, effort: Effort) -> Plan:
-    """An event is shifted within reach of unseen ones only if that saves a match in sight."""
+    """An event is shifted within reach of unseen ones only if utility is lost otherwise."""
     free = partial(step.leeway, policy=terms.policy)
 
     def wary(event: Event) -> tuple[int, int]:
@@ -46,8 +46,7 @@ def _by_time(step: Step, terms: Terms, effort: Effort) -> Plan:
 
     loss, at = _urgent_edits(step, terms, effort, wary)
     if loss and any(wary(event) != free(event) for event in step.open):
-        less, bolder = _urgent_edits(step, terms, effort, free)
-        return bolder if less < loss else at
+        return _urgent_edits(step, terms, effort, free)[1]
     return at
 
 

@@ -1,5 +1,6 @@
 """The events that one plan decides, and the matches that they form at any times."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -13,6 +14,9 @@ Plan = dict[int, int | None]
 
 Chain = tuple[int, ...]
 """The events of a match, in the order of the pattern's types."""
+
+# Among fewer events, weeding out hopeless partial matches costs more than growing them.
+_FEW_EVENTS = 50
 
 
 class Scene:
@@ -133,7 +137,7 @@ class Scene:
     def matches(self, shape: Shape, firsts: Iterable[int], times: Sequence[int]) -> list[Chain]:
         """The matches at these times that begin with one of some events."""
         if shape.longest is None:
-            found = self._chains(shape, list(firsts), times, None)
+            found = self._chains(shape, list(firsts), times, math.inf)
         else:
             found = []
             for first in firsts:
@@ -149,19 +153,19 @@ class Scene:
         return min(end, window.reach(start) - 1) if window else end
 
     def _chains(
-        self, shape: Shape, firsts: list[int], times: Sequence[int], deadline: int | None
+        self, shape: Shape, firsts: list[int], times: Sequence[int], deadline: float
     ) -> list[Chain]:
-        if deadline is None:
+        if deadline == math.inf and len(self.types) < _FEW_EVENTS:
             layers = [self._by_type[type] for type in shape.types[1:]]
-        elif deadline < times[firsts[0]]:
+        elif not firsts or deadline < times[firsts[0]]:
             return []
         else:
             # From the last type back, so that no partial match is begun in vain.
             layers = []
             for type in shape.types[:0:-1]:
                 near = self.around(type, firsts[0], 0, shape.longest)
+                spend(1 + len(near) // 16)
                 if not (layer := [event for event in near if times[event] <= deadline]):
-                    spend(1 + len(near))
                     return []
                 layers.insert(0, layer)
                 deadline = max(map(times.__getitem__, layer))
