@@ -132,7 +132,7 @@ def test_the_best_lies_between_the_plan_and_the_bound(settings, obstacle):
 
 
 def test_a_plan_improved_in_blocks_stays_safe_and_within_its_bound(without_search, monkeypatch):
-    monkeypatch.setattr(Effort, "milp_terms", 0)
+    monkeypatch.setattr(Effort, "suits_milp", lambda *size: False)
     monkeypatch.setattr(large, "_BLOCK_EVENTS", 4)
     gains = 0
     for seed, (events, policy, best) in enumerate(map(larger, range(36))):

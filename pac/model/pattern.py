@@ -33,10 +33,10 @@ def as_written(number: float) -> Fraction:
     return Fraction(str(number))
 
 
-def contains(items: Iterable[object], part: Iterable[object]) -> bool:
-    """Whether a sequence has the items of another in their order, with any between them."""
-    rest = iter(items)
-    return all(item in rest for item in part)
+def contains(types: Iterable[str], part: Iterable[str]) -> bool:
+    """Whether a sequence of types has those of another in their order, with any between them."""
+    rest = iter(types)
+    return all(type in rest for type in part)
 
 
 @dataclass(frozen=True)

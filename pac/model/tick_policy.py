@@ -10,7 +10,7 @@ from functools import cached_property
 
 from pac.model.duration import NUMBER, Clock, Duration
 from pac.model.errors import InputError
-from pac.model.pattern import Pattern, as_written
+from pac.model.pattern import Pattern, as_written, contains
 from pac.model.window import Window
 
 
@@ -63,6 +63,19 @@ class TickPolicy:
         parts = [*weights, *shares, *(share * weight for share in shares for weight in weights)]
         common = math.lcm(*(part.denominator for part in parts))
         return Fraction(math.gcd(*(int(part * common) for part in parts)) or 1, common)
+
+    def longest(self, pattern: Pattern) -> int | None:
+        """The longest span of a match, under its WITHIN and a time window."""
+        timed = self.window.length - 1 if self.window and not self.counts_events else None
+        return min((span for span in (pattern.within, timed) if span is not None), default=None)
+
+    def entails(self, public: Pattern, private: Pattern) -> bool:
+        """Whether each match of a public pattern holds a match of a private one."""
+        if not contains(public.types, private.types):
+            return False
+        if private.within is None or len(private.types) == 1:
+            return True
+        return (longest := self.longest(public)) is not None and longest <= private.within
 
     def with_within(self, within: int) -> "TickPolicy":
         """The policy with this WITHIN on every pattern."""

@@ -46,12 +46,13 @@ def _decide_key(step: Step, terms: Terms, effort: Effort) -> Edit:
                 leeways = {event.id: step.leeway(event, terms.policy) for event in events}
                 book = Rulebook(Scene.of(terms, events, leeways))
                 planned = plan_scene(book, book.at_home(), effort)
+                doomed = book.fines.doomed_weight()
         except TooMuchWorkError:
             at |= best_ban(replace(step, open=tuple(events)), terms.policy)
             conflicts += 1
         else:
             at |= {events[event].id: time for event, time in planned.plan.items()}
-            loss += planned.least_loss
+            loss += planned.least_loss + doomed
             conflicts, proved = conflicts + planned.conflicts, proved + planned.proved
     status: Status = "optimal" if proved == conflicts else "done"
     bound = float(-loss * terms.policy.grain)

@@ -75,7 +75,7 @@ def _solve(conflict: Conflict, parts: _Partition, book: Rulebook, effort: Effort
     with suppress(TooMuchWorkError), effort.search():
         plan = search.run()
     bound, seen = search.bound, search.seen
-    if plan is None and sum(terms(book, seen)) <= effort.milp_terms:
+    if plan is None and effort.suits_milp(len(seen), sum(terms(book, seen))):
         milp = Milp(book, seen, effort.solver)
         with suppress(TooMuchWorkError), effort.milp():
             milp.run()

@@ -27,10 +27,9 @@ class Effort:
     def milp(self) -> Meter:
         return self._trial(600_000)
 
-    @property
-    def milp_terms(self) -> float:
-        """A larger program is not tried: it would run out of work after a round or two."""
-        return self.factor * 3_000 * self.proving
+    def suits_milp(self, rules: int, terms: int) -> bool:
+        """A larger program takes seconds, and runs out of work about as often as not."""
+        return self.proving and rules <= 200 * self.factor and terms <= 2_000 * self.factor
 
     def dropping(self) -> Meter:
         return Meter(math.inf if self.proving else WINDOW_WORK)

@@ -64,11 +64,19 @@ class Fines:
             scene = self._scene
             chains = scene.matches(shape, [first], scene.inputs)
             self._listed[shape, first] = dict.fromkeys(chains)
-            for chain in filter(scene.gone.isdisjoint, chains):
+            for chain in () if shape.doomed else filter(scene.gone.isdisjoint, chains):
                 wanted = Wanted(self._add(shape.weight), shape, chain)
                 for event in chain:
                     self._wanted.setdefault(event, []).append(wanted)
         return self._listed[shape, first]
+
+    def doomed_weight(self) -> int:
+        """The weight that every plan loses, and that no fine stands for."""
+        scene = self._scene
+        return sum(
+            shape.weight * len(scene.matches(shape, scene.of_type(shape.types[0]), scene.inputs))
+            for shape in scene.possible(scene.terms.doomed)
+        )
 
     def _add(self, weight: int) -> Fine:
         self.cost.append(weight * self.per_weight)

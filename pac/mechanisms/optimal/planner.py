@@ -13,7 +13,7 @@ from pac.mechanisms.optimal.scene import Plan
 class Planned(NamedTuple):
     plan: Plan
     least_loss: int
-    """No plan loses less utility, in the policy's `grain`."""
+    """No plan pays less for utility, in the policy's `grain`."""
     conflicts: int
     proved: int
 

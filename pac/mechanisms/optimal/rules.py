@@ -13,7 +13,6 @@ from pac.mechanisms.optimal.fines import Fine, Fines, Wanted
 from pac.mechanisms.optimal.scene import Chain, Scene
 from pac.mechanisms.optimal.terms import Shape
 from pac.mechanisms.optimal.timetable import ZERO, Link
-from pac.model.pattern import contains
 from pac.model.work import spend
 
 
@@ -25,7 +24,6 @@ class Rule:
     excuses: frozenset[Fine]
     """The rule's own fine, and the drops that would end it."""
     private: bool
-    """Whether it comes of a private match."""
 
 
 class RuleWriter:
@@ -42,9 +40,7 @@ class RuleWriter:
         scene, rules = self._scene, []
         for shape in scene.possible(scene.terms.private):
             for chain in scene.matches(shape, scene.of_type(shape.types[0]), self._now):
-                rules += (exposed := self._exposed(shape, chain))
-                if exposed and shape.hard and self._window:
-                    rules += self._doomed(shape, chain)
+                rules += self._exposed(shape, chain)
         return rules
 
     def made_by(self, moved: Iterable[int]) -> list[Rule]:
@@ -132,13 +128,6 @@ class RuleWriter:
             fine = self._fines.named((shape, chain, more), int(total * shape.criticality))
             rules += self._rule(chain, [*links, *more], fine, private=True)
         return rules
-
-    def _doomed(self, shape: Shape, chain: Chain) -> Iterator[Rule]:
-        """A public match that holds a hard one is lost. The search would try each window for it."""
-        for fine, public, events in self._fines.wanted_with(chain[0]):
-            as_tight = shape.within is None or (public.longest or 0) <= shape.within
-            if as_tight and contains(events, chain):
-                yield from self._rule(events, [], fine, by_drop=False, private=True)
 
     def _overlaps(self, shape: Shape, chain: Chain) -> Iterator[tuple[int, list[Link]]]:
         """The public matches that a private one's scope can overlap, and the links if it does."""

@@ -25,6 +25,8 @@ class Shape:
     private: bool
     hard: bool
     criticality: Fraction
+    doomed: bool
+    """Whether it is public, and lost in every plan because it holds a hard pattern."""
     weight: int
     """In the policy's `grain`."""
 
@@ -35,7 +37,9 @@ class Terms:
     time_window: Window | None
     private: tuple[Shape, ...]
     public: tuple[Shape, ...]
+    doomed: tuple[Shape, ...]
     by_type: dict[str, list[Shape]]
+    """Without the doomed ones, about which no plan can do anything."""
     span: int | None
     """Released events that are further apart have nothing to do with each other."""
 
@@ -44,17 +48,17 @@ class Terms:
         window = None if policy.counts_events else policy.window
 
         def shape_of(pattern: Pattern, *, private: bool) -> Shape:
-            limits = pattern.within, window.length - 1 if window else None
             return Shape(
                 types=pattern.types,
                 needs=frozenset(pattern.types),
                 pairs=frozenset(combinations(pattern.types, 2)),
                 repeats=len(set(pattern.types)) < len(pattern.types),
                 within=pattern.within,
-                longest=min((limit for limit in limits if limit is not None), default=None),
+                longest=policy.longest(pattern),
                 private=private,
                 hard=private and pattern.hard,
                 criticality=as_written(pattern.criticality),
+                doomed=not private and any(policy.entails(pattern, hard) for hard in policy.hard),
                 weight=int(as_written(pattern.weight) / policy.grain),
             )
 
@@ -62,7 +66,7 @@ class Terms:
         public = tuple(shape_of(each, private=False) for each in policy.public if each.weight)
         by_type: dict[str, list[Shape]] = {}
         for shape in private + public:
-            for type in shape.needs:
+            for type in () if shape.doomed else shape.needs:
                 by_type.setdefault(type, []).append(shape)
         spans = [shape.longest for shape in private + public if shape.longest is not None]
         bounded = len(spans) == len(private + public)
@@ -70,4 +74,5 @@ class Terms:
             # A soft match's price depends on all the public matches in its window.
             spans.append(window.length)
         span = max(spans, default=0) if bounded else None
-        return cls(policy, window, private, public, by_type, span)
+        doomed = tuple(shape for shape in public if shape.doomed)
+        return cls(policy, window, private, public, doomed, by_type, span)
