@@ -24,7 +24,8 @@ rule measure_speed:
         flink=[DRIVER, *jar_files(JARS)] * has_jdk(),
         code=source_files("pac.jobs.measure_speed"),
     output:
-        benchmark_files("speed", speed.TABLES),
+        summary=f"{plan.results}{{tree}}speed/summary.txt",
+        tables=benchmark_tables("speed", speed.TABLES),
     log:
         f"{plan.logs}{{tree}}speed.log",
     conda:
@@ -34,7 +35,7 @@ rule measure_speed:
         python=sys.executable,
         settings=settings.benchmark,
     shell:
-        "{params.python:q} -m pac.jobs.measure_speed {input.data:q} {output[0]:q} {params.settings:q} 2> {log:q}"
+        "{params.python:q} -m pac.jobs.measure_speed {input.data:q} {output.summary:q} {params.settings:q} 2> {log:q}"
 
 
 rule check_optimality:
@@ -43,7 +44,8 @@ rule check_optimality:
         more=plan.benchmark_inputs,
         code=source_files("pac.jobs.check_optimality"),
     output:
-        benchmark_files("optimality", optimality.TABLES),
+        summary=f"{plan.results}{{tree}}optimality/summary.txt",
+        tables=benchmark_tables("optimality", optimality.TABLES),
     log:
         f"{plan.logs}{{tree}}optimality.log",
     conda:
@@ -53,4 +55,4 @@ rule check_optimality:
         python=sys.executable,
         settings=settings.benchmark,
     shell:
-        "{params.python:q} -m pac.jobs.check_optimality {input.data:q} {output[0]:q} {params.settings:q} {threads} 2> {log:q}"
+        "{params.python:q} -m pac.jobs.check_optimality {input.data:q} {output.summary:q} {params.settings:q} {threads} 2> {log:q}"

@@ -34,7 +34,5 @@ def flink_file(name):
     return report(path, caption="../report/flink.rst", category="Flink")
 
 
-def benchmark_files(target, tables):
-    """A benchmark's summary, and its tables beside it."""
-    names = ["summary.txt", *(f"{table}.csv" for table in tables)]
-    return [f"{plan.results}{{tree}}{target}/{name}" for name in names]
+def benchmark_tables(target, tables):
+    return [f"{plan.results}{{tree}}{target}/{table}.csv" for table in tables]
