@@ -12,6 +12,7 @@ from pac import Step, Stream, TickPolicy, View
 from pac.matching import common
 from pac.matching.count import Tally
 from pac.matching.listing import list_matches
+from pac.model.stream import stable_order
 from pac.model.window import Window
 from pac.model.work import TooMuchWorkError
 from pac.score import Evaluator, count_matches
@@ -131,3 +132,9 @@ def test_listing_stops_at_its_budget():
     step = Step(past=(), open=tuple(events.events(0, 300)), window=range(3000), floor=0)
     with pytest.raises(TooMuchWorkError):
         View(TickPolicy(private=(seq("ABC"),)), step).private  # noqa: B018
+
+
+@pytest.mark.parametrize("spread", [1, 2**16, 2**16 + 1, 2**32, 2**32 + 1])
+def test_the_stable_order_is_pythons(spread):
+    values = [-7, spread - 8, *np.random.default_rng(0).integers(-7, spread - 7, 50).tolist()] * 2
+    assert stable_order(np.array(values)).tolist() == sorted(range(104), key=values.__getitem__)

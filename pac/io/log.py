@@ -17,7 +17,7 @@ from pac.model.duration import MAX_TICKS, Clock
 from pac.model.errors import InputError
 from pac.model.limits import require_table_size
 from pac.model.policy import Draft
-from pac.model.stream import Ints, Stream
+from pac.model.stream import Ints, Stream, stable_order
 from pac.model.tick_policy import TickPolicy
 
 _Kind = TypeVar("_Kind", bound=Draft)
@@ -109,7 +109,7 @@ class Log:
     @cached_property
     def row_of_id(self) -> Ints:
         """The place in the table of each event, by its id."""
-        return np.argsort(self.times.ticks, kind="stable")
+        return stable_order(self.times.ticks)
 
     def stream_in(self, clock: Clock) -> Stream:
         """The stream in another log's ticks, rounded down."""

@@ -43,9 +43,9 @@ class Stream:
         """Number the rows by time, then by row, and group them by key."""
         ticks = np.asarray(time, dtype=np.int64)
         ids = np.empty(len(ticks), dtype=np.int64)
-        ids[by_time := np.argsort(ticks, kind="stable")] = np.arange(len(ticks))
+        ids[by_time := stable_order(ticks)] = np.arange(len(ticks))
         (keys, key_names), (types, type_names) = _encode(key), _encode(type)
-        order = by_time[_order_of(keys[by_time], len(key_names))]
+        order = by_time[stable_order(keys[by_time])]
         return cls(ids, keys, types, ticks, key_names, type_names).take(order)
 
     def __len__(self) -> int:
@@ -113,7 +113,7 @@ class Stream:
 
     @cached_property
     def _rows_by_type(self) -> dict[str, Ints]:
-        order = _order_of(self.type, len(self.type_names))
+        order = stable_order(self.type)
         cuts = np.searchsorted(self.type[order], np.arange(len(self.type_names) + 1)).tolist()
         return {name: order[cuts[code] : cuts[code + 1]] for name, code in self.type_codes.items()}
 
@@ -150,9 +150,15 @@ def ranges(starts: Ints, stops: Ints) -> Ints:
     return offsets + np.arange(len(offsets))
 
 
-def _order_of(codes: Ints, count: int) -> Ints:
-    # NumPy sorts narrow integers by radix, which is several times faster.
-    return np.argsort(codes.astype(np.min_scalar_type(count)), kind="stable")
+def stable_order(values: Ints) -> Ints:
+    """A stable `argsort`. NumPy sorts only 16 bits by radix, which takes linear time."""
+    low, high = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+    if high - low >= 2**32:
+        return np.argsort(values, kind="stable")
+    order = np.argsort((values - low).astype(np.uint16), kind="stable")
+    if high - low >= 2**16:
+        order = order[np.argsort(((values - low) >> 16).astype(np.uint16)[order], kind="stable")]
+    return order
 
 
 def _encode(names: ArrayLike) -> tuple[Ints, tuple[str, ...]]:

@@ -35,6 +35,7 @@ TABLES = {
 }
 _ILP, _GLPK = "reorder-ilp", "reorder-ilp on GLPK"
 _LINES = [0, 25, 50, 100, 200, 400, 800]
+_TURNS = 3
 _FEWER_PATTERNS = 10, 20, 50
 
 Methods = Mapping[str, tuple[str, Mapping[str, str]]]
@@ -139,7 +140,9 @@ def _growth(benchmark: Benchmark) -> Iterator[Row]:
     events, policy = benchmark.data.events, benchmark.policy(0)
     copies = [events.assign(key=events["key"] + f"/{copy}") for copy in range(10)]
     inputs = events, pd.concat(copies, ignore_index=True)
-    yield row("invoices", len(events), *(_protecting(each, policy) for each in inputs))
+    # The shorter run is brief enough for a slow spell of the machine to decide the ratio.
+    turns = [[_protecting(each, policy) for each in inputs] for _ in range(_TURNS)]
+    yield row("invoices", len(events), *np.mean(turns, axis=0))
     if log := benchmark.logs.get("diabetes"):
         policy, stream = log_policy(log, "24h"), log.stream
         longest = stream.take(stream.key == np.diff(stream.key_bounds).argmax())
