@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from pac import Policy
+from pac.study import optimality, speed
 from pac.study.flink_verdict import faults, read_counts, totals
 from pac.study.pages import interval_text
 
@@ -58,12 +59,13 @@ def test_links(page):
 
 def results_table():
     """The rows of the table in docs/results.md, from the reference figure's numbers."""
-    numbers = pd.read_csv(ROOT / "figures/reference/fig10f.csv").query("epsilon == 20")
+    numbers = pd.read_csv(ROOT / "figures/reference/fig10f.csv")
+    numbers = numbers.query("epsilon == 20 and measure == 'utility'")
     for name, rows in numbers.groupby("mechanism", sort=False):
-        on, lead = rows.query("unresolved == 'drop'").itertuples()
-        off, _ = rows.query("unresolved == 'reveal'").itertuples()
-        spans = [f"{row.mean:.3f} [{row.low:.3f}, {row.high:.3f}]" for row in (on, lead, off)]
-        cells = f"`{name}`", *spans[:2], f"{on.withheld:.1f}", spans[2], f"{off.exposed:.1f}"
+        on, *leads = rows.query("unresolved == 'drop'").itertuples()
+        off, *_ = rows.query("unresolved == 'reveal'").itertuples()
+        spans = [f"{row.mean:.3f} [{row.low:.3f}, {row.high:.3f}]" for row in (on, *leads, off)]
+        cells = f"`{name}`", *spans[:3], f"{on.withheld:.1f}", spans[3], f"{off.exposed:.1f}"
         yield f"| {' | '.join(cells)} |\n"
 
 
@@ -113,3 +115,22 @@ def scaling_table():
 
 def test_the_results_page_quotes_the_reference_scaling():
     assert "".join(scaling_table()) in (ROOT / "docs/results.md").read_text()
+
+
+BENCHMARKS = [
+    *(f"speed/{table}" for table in speed.TABLES),
+    *(f"optimality/{table}" for table in optimality.TABLES),
+]
+
+
+def benchmark_table(name):
+    def shown(cell):
+        return f"{cell:,}".removesuffix(".0") if isinstance(cell, int | float) else cell
+
+    rows = pd.read_csv(ROOT / f"results/reference/{name}.csv").itertuples(index=False)
+    return "".join(f"| {' | '.join(map(shown, row))} |\n" for row in rows)
+
+
+@pytest.mark.parametrize("name", BENCHMARKS)
+def test_the_page_on_optimal_quotes_the_reference_tables(name):
+    assert f"---|\n{benchmark_table(name)}\n" in (ROOT / "docs/optimal.md").read_text() + "\n"
