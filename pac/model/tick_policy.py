@@ -66,7 +66,7 @@ class TickPolicy:
 
     def longest(self, pattern: Pattern) -> int | None:
         """The longest span of a match, under its WITHIN and a time window."""
-        timed = self.window.length - 1 if self.window and not self.counts_events else None
+        timed = self.time_window.length - 1 if self.time_window else None
         return min((span for span in (pattern.within, timed) if span is not None), default=None)
 
     def entails(self, public: Pattern, private: Pattern) -> bool:
@@ -93,6 +93,10 @@ class TickPolicy:
     def counts_events(self) -> bool:
         """Whether windows are cut by position, and so move with every drop."""
         return self.window is not None and self.window.by == "events"
+
+    @cached_property
+    def time_window(self) -> Window | None:
+        return None if self.counts_events else self.window
 
     @cached_property
     def cadence(self) -> Window | None:

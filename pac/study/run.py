@@ -78,9 +78,8 @@ def run_grid(
         attacked = [{"attack": name, **_success(*t.judge(outcome.release))} for name, t in trials]
         return [row | more for more in attacked or [{}]]
 
-    ignored = ["epsilon"] * (not method.shifts) + ["delay"] * (
-        method.trigger == "event" or mechanism == ceiling
-    )
+    fixed_delay = method.trigger == "event" or mechanism == ceiling
+    ignored = ["epsilon"] * (not method.shifts) + ["delay"] * fixed_delay
     if timed:
         _warm_up(stream, built(_without(points[0], *ignored, "delay", "unresolved")))
     for point in points:

@@ -40,9 +40,9 @@ def _by_time(step: Step, terms: Terms, effort: Effort) -> Plan:
 
     def wary(event: Event) -> tuple[int, int]:
         (earliest, latest), clear = free(event), _last_clear(event.type, step, terms)
-        return earliest, min(
-            latest, max(clear, event.time)
-        ) if event.input_time <= clear else latest
+        if event.input_time <= clear:
+            latest = min(latest, max(clear, event.time))
+        return earliest, latest
 
     loss, at = _urgent_edits(step, terms, effort, wary)
     if loss and any(wary(event) != free(event) for event in step.open):
@@ -54,7 +54,7 @@ def _last_clear(type: str, step: Step, terms: Terms) -> int:
     """The last tick at which an event of a type shares no match with an unseen event."""
     assert step.horizon is not None
     spans = (s.longest or 0 for s in terms.by_type.get(type, ()) if type in s.types[:-1])
-    clear, window = step.horizon - 1 - max(spans, default=0), terms.time_window
+    clear, window = step.horizon - 1 - max(spans, default=0), terms.policy.time_window
     return max(clear, window.start(window.first(step.horizon)) - 1) if window else clear
 
 

@@ -30,7 +30,7 @@ class RuleWriter:
     def __init__(self, scene: Scene, fines: Fines, now: Sequence[int]) -> None:
         """`now` has the times of the plan that is being looked at, and changes between calls."""
         self._scene, self._fines, self._now = scene, fines, now
-        self._policy, self._window = scene.terms.policy, scene.terms.time_window
+        self._policy, self._window = scene.terms.policy, scene.terms.policy.time_window
         self._rules: dict[object, Rule | None] = {}
         self.watching: dict[int, list[Rule]] = {}
         """The rules so far that a shift of an event can break."""

@@ -149,7 +149,7 @@ class Scene:
         return found
 
     def _deadline(self, shape: Shape, start: int) -> int:
-        window, end = self.terms.time_window, start + (shape.longest or 0)
+        window, end = self.terms.policy.time_window, start + (shape.longest or 0)
         return min(end, window.reach(start) - 1) if window else end
 
     def _chains(

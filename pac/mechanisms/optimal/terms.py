@@ -7,7 +7,6 @@ from typing import Self
 
 from pac.model.pattern import Pattern, as_written
 from pac.model.tick_policy import TickPolicy
-from pac.model.window import Window
 
 
 @dataclass(frozen=True, eq=False, slots=True, kw_only=True)
@@ -34,7 +33,6 @@ class Shape:
 @dataclass(frozen=True)
 class Terms:
     policy: TickPolicy
-    time_window: Window | None
     private: tuple[Shape, ...]
     public: tuple[Shape, ...]
     doomed: tuple[Shape, ...]
@@ -45,8 +43,6 @@ class Terms:
 
     @classmethod
     def of(cls, policy: TickPolicy) -> Self:
-        window = None if policy.counts_events else policy.window
-
         def shape_of(pattern: Pattern, *, private: bool) -> Shape:
             return Shape(
                 types=pattern.types,
@@ -70,9 +66,9 @@ class Terms:
                 by_type.setdefault(type, []).append(shape)
         spans = [shape.longest for shape in private + public if shape.longest is not None]
         bounded = len(spans) == len(private + public)
-        if window and not all(shape.hard for shape in private):
+        if policy.time_window and not all(shape.hard for shape in private):
             # A soft match's price depends on all the public matches in its window.
-            spans.append(window.length)
+            spans.append(policy.time_window.length)
         span = max(spans, default=0) if bounded else None
         doomed = tuple(shape for shape in public if shape.doomed)
-        return cls(policy, window, private, public, doomed, by_type, span)
+        return cls(policy, private, public, doomed, by_type, span)
