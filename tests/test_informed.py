@@ -5,6 +5,7 @@ from itertools import pairwise, permutations, product
 
 import numpy as np
 import oracle
+import pandas as pd
 import pytest
 from cases import disturbed, run, seq, stream
 from sklearn.metrics import precision_recall_curve, roc_auc_score, roc_curve
@@ -15,6 +16,7 @@ from pac.attacks.clues.context import context_clues
 from pac.attacks.clues.order import nearness, reversed_gaps
 from pac.attacks.evidence import Evidence, holding
 from pac.attacks.informed import FLOOR, Examination, installed, strongest
+from pac.attacks.pooled import pool
 from pac.attacks.roc import Resampling, Roc, estimate
 from pac.attacks.split import Split
 from pac.datasets import synthetic
@@ -169,7 +171,7 @@ def test_the_least_shift_equals_brute_force():
         assert nearness(asked).tolist() == pytest.approx(expected)
 
 
-def test_the_floor_sees_nothing_of_the_patterns_own_events_in_the_window():
+def test_the_context_baseline_sees_nothing_of_the_patterns_own_events_in_the_window():
     checked = 0
     for asked in questions():
         release, others = asked.release, [t for t in "ABCDEF" if t not in asked.own]
@@ -248,6 +250,73 @@ def test_no_attacker_is_shown_what_it_is_tested_on(events):
     examination = Examination(events, POLICY)
     examination.attack(run("reorder-graph", events, POLICY).release, {"spy": spy})
     assert len({start for _, start in tested}) == len(tested) == len(examination.secrets["p"].held)
+
+
+def test_less_training_data_is_a_part_of_more_and_is_tested_on_the_same_keys():
+    keys = np.repeat(np.arange(24), 4).astype(str)
+    events = Stream.from_columns(keys, list("ABBA" * 24), [0, 1, 10, 11] * 24)
+    examination = Examination(events, TickPolicy(private=(seq("AB"),), window=Window("time", 9, 9)))
+
+    def keys_seen(share):
+        seen = []
+
+        @pac.attack()
+        def spy(knowledge):
+            def suspect(release, windows, pattern):
+                examples = knowledge.examples(pattern)
+                known = set(knowledge.history.key)
+                assert known == set(examples.release.key) == set(examples.windows.key)
+                seen.append((known, set(windows.key)))
+                return np.zeros(len(windows))
+
+            return suspect
+
+        examination.attack(events, {"spy": spy}, share=share)
+        return seen
+
+    # There are three parts of 8 keys, so the attacker can have up to 16 keys of 4 events.
+    for (few, tested), (many, tested_again) in zip(keys_seen(0.25), keys_seen(0.5), strict=True):
+        assert (len(few), len(many), len(tested)) == (4, 8, 8)
+        assert few < many
+        assert tested == tested_again
+        assert many.isdisjoint(tested)
+    assert [examination.training_events(share) for share in (0.25, 1)] == [16, 64]
+
+
+def test_the_context_baseline_learns_from_the_same_share(events):
+    examination = Examination(events, POLICY)
+    few, every = (examination.attack(events, {}, share=s).table["auc"][0] for s in (0.05, 1))
+    assert few < every - 0.02
+
+
+def test_pooling_weighs_each_patterns_best_attack_by_its_hidden_matches():
+    found = {
+        ("common", 600, True): (0.2, 0.1, 0.3),
+        ("middling", 300, True): (0.1, 0.4, 0.2),
+        ("worst", 100, True): (0.9, 0.5, 0.1),
+        ("too rare", 50, False): (1, 1, 1),
+    }
+    table = pd.DataFrame(
+        [
+            (*pattern, attack, share)
+            for pattern, shares in found.items()
+            for attack, share in zip(("a", "b", FLOOR), shares, strict=True)
+        ],
+        columns=["pattern", "positives", "counts", "attack", "tpr_at_1"],
+    )
+    assert pool(table) == pytest.approx(
+        {
+            "patterns": 3,
+            "hidden": 1000,
+            "pooled": (120 + 120 + 90) / 1000,
+            "pooled_baseline": (180 + 60 + 10) / 1000,
+            "median": 0.4,
+            "median_baseline": 0.2,
+            "worst": 0.9,
+            "worst_baseline": 0.1,
+        }
+    )
+    assert pool(table[~table["counts"]])["pooled"] is None
 
 
 def test_twins_stay_on_one_side():

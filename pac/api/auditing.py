@@ -37,7 +37,7 @@ class Audit:
     leaks: Mapping[str, Leak]
     """For each private pattern, a `verdict` and its `reasons` in words."""
     table: pd.DataFrame
-    """A row for each attack on each pattern that has enough matches, and one for its floor."""
+    """For each pattern with enough matches, a row for each attack and for the context baseline."""
     warnings: tuple[str, ...]
     notices: tuple[str, ...]
 

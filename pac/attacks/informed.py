@@ -20,6 +20,7 @@ from pac.model.stream import Floats, Ints, Mask, Stream
 from pac.model.tick_policy import TickPolicy
 
 FLOOR = "context floor"
+"""What result tables call the context baseline in the column `attack`."""
 ENOUGH, ENOUGH_KEYS = 200, 10
 """A pattern counts if so many windows of so many keys held it, and as many did not."""
 
@@ -27,6 +28,9 @@ ENOUGH, ENOUGH_KEYS = 200, 10
 def _with_interval(*measures: str) -> list[str]:
     return [f"{measure}{end}" for measure in measures for end in ("", "_low", "_high")]
 
+
+_Scores = dict[tuple[str, str], Floats]
+"""Each window's score, by pattern and attack."""
 
 _COLUMNS = ["pattern", "attack", "windows", "positives", "counts"]
 _COLUMNS += _with_interval("base_rate", *MEASURES, "over_floor")
@@ -56,7 +60,7 @@ class Secret:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """`table` has a row for each pattern and attack, and one for each pattern's floor."""
+    """`table` has a row for each pattern and attack, and one for each context baseline."""
 
     table: pd.DataFrame
     scores: Mapping[tuple[str, str], Floats]
@@ -84,11 +88,12 @@ class Examination:
         """`twins` are keys that share events. `shuffled` deals the labels anew, as a control.
 
         A pattern is attacked only if the `fewest` windows held it, and as many did not. It
-        counts if there are `enough` of both. Without the `floor`, no measure is compared with it.
+        counts if there are `enough` of both. `floor` also measures the context baseline.
         """
         self._fewest, self._floor = fewest, floor
         self._split, self._policy = Split.of(original, policy, twins), policy
         self._original = self.as_shown(original)
+        self._baselines: dict[float, _Scores] = {}
         self.secrets: dict[str, Secret] = {}
         for pattern in policy.private:
             windows = Windows.for_pattern(self._original, policy, pattern)
@@ -102,14 +107,29 @@ class Examination:
         return as_seen(self._split.cut(stream))
 
     def attack(
-        self, release: Stream, attacks: Mapping[str, Attack], *, policy: TickPolicy | None = None
+        self,
+        release: Stream,
+        attacks: Mapping[str, Attack],
+        *,
+        policy: TickPolicy | None = None,
+        share: float = 1,
     ) -> Findings:
-        """`policy` is that of the release, if it has another epsilon."""
-        scores = self._floors | self._scores(
-            self.as_shown(release), attacks, policy or self._policy
+        """`policy` is that of the release, if it has another epsilon.
+
+        The attacks and the baseline learn from a `share` of the keys that they are not tested on.
+        The tested keys are the same for every share.
+        """
+        scores = self._baseline(share) | self._scores(
+            self.as_shown(release), attacks, policy or self._policy, share
         )
         rows = [row for secret in self._attacked.values() for row in self._rows(secret, scores)]
         return Findings(pd.DataFrame(rows, columns=_COLUMNS), scores)
+
+    def training_events(self, share: float) -> int:
+        """How many events of the input an attacker learns from, on average over the parts."""
+        split, keys = self._split, self._original.key
+        sizes = [split.training(part, share)[keys].sum() for part in np.unique(split.part)]
+        return round(np.mean(sizes))
 
     def sample(self, pattern: str) -> Resampling:
         secret = self.secrets[pattern]
@@ -119,24 +139,27 @@ class Examination:
     def _attacked(self) -> dict[str, Secret]:
         return {name: each for name, each in self.secrets.items() if each.rarer >= self._fewest}
 
-    @cached_property
-    def _floors(self) -> dict[tuple[str, str], Floats]:
-        # Loaded as a plug-in, so that an edit to a clue runs again only the studies that attack.
-        floor = registry.attacks.load("pac.attacks.learners:context_floor")
-        return self._scores(self._original, {FLOOR: floor}, self._policy) if self._floor else {}
+    def _baseline(self, share: float) -> _Scores:
+        if not self._floor:
+            return {}
+        if share not in self._baselines:
+            # Loaded as a plug-in, so that an edit to a clue reruns only the studies that attack.
+            learner = {FLOOR: registry.attacks.load("pac.attacks.learners:context_floor")}
+            self._baselines[share] = self._scores(self._original, learner, self._policy, share)
+        return self._baselines[share]
 
     def _scores(
-        self, release: Stream, attacks: Mapping[str, Attack], policy: TickPolicy
-    ) -> dict[tuple[str, str], Floats]:
+        self, release: Stream, attacks: Mapping[str, Attack], policy: TickPolicy, share: float
+    ) -> _Scores:
         """Each part of the keys in turn is the test, and the others are the attacker's own data."""
         secrets, original, part = self._attacked, self._original, self._split.part
         scores = {(p, a): np.full(len(s.held), 0.5) for p, s in secrets.items() for a in attacks}
         for number in np.unique(part) if secrets else ():
-            tested = part == number
+            tested, known = part == number, self._split.training(number, share)
             knowledge = Knowledge(
                 policy=policy,
-                history=original.take(~tested[original.key]),
-                examples=partial(self._examples, release.take(~tested[release.key]), ~tested),
+                history=original.take(known[original.key]),
+                examples=partial(self._examples, release.take(known[release.key]), known),
             )
             shown = release.take(tested[release.key])
             for name, attack in attacks.items():

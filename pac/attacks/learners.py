@@ -88,4 +88,4 @@ def _everything(evidence: Evidence, others: Sequence[str]) -> Iterator[Floats]:
 type_counts = _learner(_counts, "which types occur together, in whatever order", rounds=40)
 boosted_trees = _learner(_everything, "many small clues, taken together")
 context_floor = _learner(context_clues, "the surrounding events")
-"""`boosted_trees` with the pattern's own events blanked out, so that no other clue is left."""
+"""The context baseline: `boosted_trees` with the pattern's own events blanked out."""

@@ -39,15 +39,15 @@ def describe(
     if not len(working):
         tried = f"None of these attacks did clearly better than a guess: {', '.join(attacks)}."
         return Leak("no leak found", (counted, tried, f"The best has {_auc(rows.iloc[0])}."))
-    best, floor = working.iloc[0], table[table["attack"] == FLOOR].iloc[0]
-    reasons = [counted + " That is few, so the figures are rough." * (not secret.is_common)]
-    reasons += _explained(best, floor, working, attacks)
+    best, baseline = working.iloc[0], table[table["attack"] == FLOOR].iloc[0]
+    reasons = [counted if secret.is_common else f"{counted} That is few, so the figures are rough."]
+    reasons += _explained(best, baseline, working, attacks)
     return Leak("leaks", tuple(reasons))
 
 
 def _explained(
     best: "pd.Series[Any]",
-    floor: "pd.Series[Any]",
+    baseline: "pd.Series[Any]",
     working: pd.DataFrame,
     attacks: Mapping[str, Attack],
 ) -> Iterator[str]:
@@ -57,8 +57,8 @@ def _explained(
         f"{best['tpr_at_1']:.0%} of those that did while accusing 1% of the others."
     )
     yield (
-        f"The surrounding events alone give {_auc(floor)} and find {floor['tpr_at_1']:.0%}. "
-        "That much leaks whatever is done to the pattern's own events."
+        f"The surrounding events alone give {_auc(baseline)} and find {baseline['tpr_at_1']:.0%}. "
+        "This context baseline uses none of the pattern's own events in the window."
     )
     clues = [
         f"{attacks[row['attack']].tells or row['attack']} ({row['auc']:.2f})"

@@ -1,12 +1,13 @@
 """Deal a stream's keys into parts, so that no attacker is tested on what it has learnt from."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from pac.model.stream import Ints, Stream, ranges
+from pac.model.stream import Ints, Mask, Stream, ranges
 from pac.model.tick_policy import TickPolicy
 
 # With one key above this share, an attacker could be left with nothing to learn from.
@@ -50,6 +51,14 @@ class Split:
         # By lot, because keys are often numbered by what they hold.
         turn = np.random.default_rng(0).permutation(len(distinct))
         return cls(key, time, group, turn[group] % (_PARTS_IF_SMALL if len(stream) < _SMALL else 2))
+
+    def training(self, tested: int, share: float = 1) -> Mask:
+        """The stretches to learn from when a part is tested: a share of the others, drawn by lot.
+
+        A larger share includes every smaller one, and twins stay together.
+        """
+        groups = np.random.default_rng(0).permutation(np.unique(self.group[self.part != tested]))
+        return np.isin(self.group, groups[: math.ceil(share * len(groups))])
 
     def cut(self, stream: Stream) -> Stream:
         """The input or a release of it, with the stretches as its keys."""

@@ -16,6 +16,7 @@ from pac.io.log import Reading
 from pac.live.flow import Counts
 from pac.proof import Proof
 
+_TYPE_COLUMNS = "type", "shifted", "by up to", "dropped", "withheld"
 _MATCHES_SHOWN = 5
 _OBSTACLES = {
     "delay": "the delay (try --delay all)",
@@ -34,7 +35,7 @@ def reading(read: Reading) -> list[str]:
     roles = {"time": read.time, "type": read.type, "key": read.key}
     chosen = {role: " + ".join(columns) or "none" for role, columns in roles.items()}
     chosen["time"] += "".join(f" ({name}: {value})" for name, value in read.settings.items())
-    skipped = f" and skipped {read.skipped}" * bool(read.skipped)
+    skipped = f" and skipped {read.skipped}" if read.skipped else ""
     columns = ", ".join(f"{role} = {names}" for role, names in chosen.items())
     return [printable(f"read {read.rows} rows{skipped}: {columns}"), *remarks((), read.notices)]
 
@@ -88,7 +89,7 @@ def release(made: Release) -> str:
         [
             CONFIDENTIAL,
             _table(("pattern", "kind", "input", "release", "lost", "gained"), patterns, texts=2),
-            *[_table(("type", "shifted", "by up to", "dropped", "withheld"), types)] * bool(types),
+            *([_table(_TYPE_COLUMNS, types)] if types else []),
             _edits(made.mechanism, changes, rare),
             f"qos {score.qos:.3f}, exposed {score.exposed}, withheld {changes.withheld}",
             *([_proof(made.proof)] if made.proof else []),
@@ -124,13 +125,12 @@ def _proof(proof: Proof) -> str:
 
 def verdict(found: Verdict) -> str:
     if found.ok:
-        return "no hard private match" + " in the rows that could be read" * bool(
-            found.reading.skipped
-        )
+        scope = " in the rows that could be read" if found.reading.skipped else ""
+        return f"no hard private match{scope}"
     shown = found.events[found.events["match"] <= _MATCHES_SHOWN]
     totals = [
         f"matches of {name!r}: {count}"
-        + f" (the first {_MATCHES_SHOWN} are shown)" * (count > _MATCHES_SHOWN)
+        + (f" (the first {_MATCHES_SHOWN} are shown)" if count > _MATCHES_SHOWN else "")
         for name, count in found.matches.items()
         if count
     ]
@@ -146,7 +146,7 @@ def audit(found: Audit) -> str:
         parts.append(
             "\n".join(
                 textwrap.fill(
-                    printable(line), 100, initial_indent="  " * bool(n), subsequent_indent="  "
+                    printable(line), 100, initial_indent="  " if n else "", subsequent_indent="  "
                 )
                 for n, line in enumerate(lines)
             )
