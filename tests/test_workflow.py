@@ -188,9 +188,9 @@ def test_the_target_privacy_says_where_there_are_too_few_matches(quick):
         "no protection",
         "shuffled labels",
     }
-    assert targets.set_index("measure")["met"]["AUC above the floor"] == "unknown"
+    assert targets.set_index("measure")["met"]["AUC above the context baseline"] == "unknown"
     figures = list(quick.folder.glob("figures/quick/generated-baskets/privacy-*"))
-    assert len(figures) == 6
+    assert len(figures) == 10
     for figure in figures:
         figure.unlink()
 

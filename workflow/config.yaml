@@ -21,7 +21,8 @@ scales:
     offline: true
     scaling_rows: [500, 5000]
     benchmark_invoices: 200
-    privacy: {sweep_events: 2000, target_events: 2000, target_policies: 1, real_logs: false}
+    privacy:
+      {sweep_events: 2000, target_events: 2000, target_policies: 1, first_seed: 0, real_logs: false}
     leaderboard:
       online-retail: {invoices: 200}
       synthetic-dense: {events: 600}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pac.io.files import write
 from pac.jobs.launch import launch
-from pac.plots import privacy
+from pac.plots import privacy, privacy_headline
 from pac.plots.canvas import save
 from pac.study.benchmark import write_summary
 from pac.study.pages import for_spreadsheets
@@ -16,7 +16,8 @@ from pac.study.privacy.design import FIGURES, TABLES
 from pac.study.privacy.tables import RUN, gather
 from pac.study.privacy.trial import Rows
 
-_SHOWN = [*RUN, "qos", "exposed", "withheld", "auc", "over_floor", "tpr_at_1"]
+_SHOWN = [*RUN, "qos", "exposed", "withheld", "auc", "over_floor", "tpr_at_1", "pooled"]
+_DPI = 300
 
 
 def main(summary: Path, figures: Path, speed: Path, settings: str, parts: list[Path]) -> None:
@@ -28,18 +29,31 @@ def main(summary: Path, figures: Path, speed: Path, settings: str, parts: list[P
     tables = gather(trials, timings, list(given["logs"]))
     for name in TABLES:
         write(for_spreadsheets(tables[name]), summary.with_name(f"{name}.csv"))
-    for name, draw in zip(FIGURES, (privacy.front, privacy.roc, privacy.gaps), strict=True):
+    drawings = (
+        privacy_headline.front,
+        privacy_headline.training,
+        *(
+            partial(draw, generated=given["generated"])
+            for draw in (privacy.detail, privacy.roc, privacy.gaps)
+        ),
+    )
+    for name, draw in zip(FIGURES, drawings, strict=True):
         paths = [figures / f"{name}.{end}" for end in ("pdf", "png")]
-        save(partial(draw, tables, generated=given["generated"]), paths)
+        save(partial(draw, tables), paths, dpi=_DPI)
     shown = {
-        "The strongest attack on the worst pattern; epsilon is in sigmas or in lines": tables[
-            "scores"
-        ][_SHOWN].fillna(""),
-        "pac.protect under the dense policy": timings,
+        "The strongest attacks; epsilon is in sigmas or in lines, and over_floor is the AUC above "
+        "the context baseline": tables["scores"][_SHOWN].fillna(""),
+        "The share of the hidden matches found at 1% false positives, under the dense policies": (
+            tables["headline"].fillna("")
+        ),
+        "The same for boosted-trees alone, by its training data": tables["training"].fillna(""),
+        "pac.protect under the first dense policy": timings,
         "The targets of stealth": tables["targets"],
     }
-    heading = "The invoices are generated baskets, NOT the real data. " * given["generated"]
-    write_summary(summary, f"{heading}The figures are in {figures}/.", shown, given["logs"])
+    heading = f"The figures are in {figures}/."
+    if given["generated"]:
+        heading = f"The invoices are generated baskets, NOT the real data. {heading}"
+    write_summary(summary, heading, shown, given["logs"])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time `stealth` and its rivals under the dense policy, in turns and on one core."""
+"""Time `stealth` and its rivals under the first dense policy, in turns and on one core."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,8 @@ import pandas as pd
 
 from pac.io.files import write
 from pac.jobs.launch import launch
-from pac.study.privacy.design import COMPARED, DENSE, STEALTH
+from pac.study.config import PrivacySize
+from pac.study.privacy.design import COMPARED, STEALTH, dense_workloads
 from pac.study.privacy.workloads import dense
 from pac.study.stopwatch import keep_to_one_core, time_protect
 
@@ -18,7 +19,8 @@ _FEWER = 64
 
 def main(speed: Path, settings: str) -> None:
     keep_to_one_core()
-    events, policy = dense(f"{DENSE}0", json.loads(settings))
+    given = json.loads(settings)
+    events, policy = dense(dense_workloads(PrivacySize(**given["size"]["privacy"]))[0], given)
     inputs = {
         name: events[: len(events) // (1 if name == STEALTH else _FEWER)] for name in COMPARED
     }

@@ -18,10 +18,17 @@ def styled() -> AbstractContextManager[None]:
     return matplotlib.style.context([sns.axes_style("whitegrid"), _STYLE])
 
 
-def save(draw: Callable[[], Canvas], paths: Iterable[Path], *, confidential: bool = False) -> None:
+def save(
+    draw: Callable[[], Canvas],
+    paths: Iterable[Path],
+    *,
+    confidential: bool = False,
+    dpi: int | None = None,
+) -> None:
+    """`dpi` takes the place of the style's resolution."""
     with styled():
         canvas = draw()
         for path in paths:
             date = _DATES.get(path.suffix.lower())
             with replacing(path, confidential=confidential) as scratch:
-                canvas.savefig(scratch, metadata={date: None} if date else {})
+                canvas.savefig(scratch, dpi=dpi, metadata={date: None} if date else {})

@@ -30,6 +30,8 @@ class PrivacySize(Schema):
     sweep_events: PositiveInt = 50_000
     target_events: PositiveInt = 160_000
     target_policies: PositiveInt = 3
+    first_seed: Annotated[int, Field(ge=0)] = 2001
+    """Of the dense policies and their streams. `stealth` was tuned on seeds below this default."""
     real_logs: bool = True
 
 

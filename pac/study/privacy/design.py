@@ -1,26 +1,45 @@
 """Which mechanisms are attacked on which workloads, and with what settings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pac.study.config import Config
+from pac.study.config import Config, PrivacySize
 
 SWEEP, BASKETS, DENSE = "synthetic", "invoices", "dense-"
 """The workloads beside the real logs. `DENSE` is followed by a policy's seed."""
+ALL_DENSE = "all"
+"""Stands for all dense policies together in the table `headline`."""
 
 STEALTH, OPTIMAL, GRAPH, SUPPRESSION = "stealth", "optimal", "reorder-graph", "suppress-window"
 COMPARED = STEALTH, OPTIMAL, GRAPH
+HEADLINE = GRAPH, SUPPRESSION, STEALTH
+"""These are attacked under every dense policy."""
 UNPROTECTED, SHUFFLED = "no protection", "shuffled labels"
 """The controls, which stand in a mechanism's place."""
 
-TABLES = "scores", "patterns", "attacks", "findings", "curves", "gaps", "targets"
-FIGURES = "privacy-front", "privacy-roc", "privacy-gaps"
+TABLES = (
+    "headline",
+    "training",
+    "scores",
+    "patterns",
+    "attacks",
+    "findings",
+    "curves",
+    "gaps",
+    "targets",
+)
+FIGURES = "privacy-front", "privacy-training", "privacy-detail", "privacy-roc", "privacy-gaps"
 
 USUAL = {SWEEP: 2.0, BASKETS: 20.0}
 """The epsilon of the ROC curves and of the histogram: in sigmas, or in lines."""
 _EPSILONS = {SWEEP: (0.5, 1.0, 2.0), BASKETS: (5.0, 20.0, 50.0)}
-_BUDGETS = 2, 4, 8, 16
+_SLOW = OPTIMAL, "reorder-ilp"
+"""Each run on the synthetic stream takes these minutes, so they get only the usual epsilon."""
+_BUDGETS = 4, 8, 16
 USUAL_BUDGET = 8
+
+LEARNER = "boosted-trees"
+_TRAINING_SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
 
 IDEAS = {
     "first way that works": (STEALTH, {"tries": 1, "sweeps": 0, "spare": 0}),
@@ -38,10 +57,17 @@ class Run(NamedTuple):
     epsilon: float | None = None
     """None leaves the workload's own."""
     attacked: bool = True
+    shares: Sequence[float] = ()
+    """`LEARNER` also attacks the release with each of these shares of its training keys."""
 
 
 def is_mechanism(name: str) -> bool:
     return name not in (UNPROTECTED, SHUFFLED)
+
+
+def dense_workloads(size: PrivacySize) -> list[str]:
+    """The first also serves for the ideas, the training sizes and the timing."""
+    return [f"{DENSE}{size.first_seed + number}" for number in range(size.target_policies)]
 
 
 def trials(config: Config, logs: Iterable[str]) -> dict[tuple[str, str], list[Run]]:
@@ -55,10 +81,13 @@ def trials(config: Config, logs: Iterable[str]) -> dict[tuple[str, str], list[Ru
                 run for run in runs if is_usual(workload, run.epsilon, run.params.get("budget"))
             ]
             jobs[workload, name] = usual if config.size.grid_ends_only else runs
-    for seed in range(config.size.privacy.target_policies):
-        for name in *COMPARED, SUPPRESSION:
-            jobs[f"{DENSE}{seed}", name] = [Run(name, name, {}, attacked=name in (STEALTH, GRAPH))]
-    jobs[f"{DENSE}0", "ideas"] = [Run(idea, *method) for idea, method in IDEAS.items()]
+    first, *others = dense_workloads(config.size.privacy)
+    for workload in first, *others:
+        for name in *HEADLINE, OPTIMAL:
+            jobs[workload, name] = [Run(name, name, {}, attacked=name in HEADLINE)]
+    for name in GRAPH, STEALTH:
+        jobs[first, name] = [Run(name, name, {}, shares=_TRAINING_SHARES)]
+    jobs[first, "ideas"] = [Run(idea, *method) for idea, method in IDEAS.items()]
     return jobs
 
 
@@ -70,4 +99,6 @@ def _swept(name: str, workload: str) -> list[Run]:
     if name == "pattern-dp":
         budgets = _BUDGETS if workload in _EPSILONS else [USUAL_BUDGET]
         return [Run(name, name, {"budget": budget}) for budget in budgets]
+    if workload == SWEEP and name in _SLOW:
+        return [Run(name, name, {}, USUAL[SWEEP])]
     return [Run(name, name, {}, epsilon) for epsilon in _EPSILONS.get(workload, [None])]

@@ -5,9 +5,19 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from pac.attacks.informed import FLOOR
+from pac.attacks.pooled import COLUMNS, pool
 from pac.study.benchmark import target_row
-from pac.study.privacy.design import DENSE, GRAPH, OPTIMAL, STEALTH, SUPPRESSION, is_mechanism
-from pac.study.privacy.trial import Rows
+from pac.study.privacy.design import (
+    ALL_DENSE,
+    DENSE,
+    GRAPH,
+    HEADLINE,
+    OPTIMAL,
+    STEALTH,
+    SUPPRESSION,
+    is_mechanism,
+)
+from pac.study.privacy.trial import PARTS, Rows
 from pac.study.run import Row
 
 RUN = ["workload", "mechanism", "epsilon", "budget"]
@@ -24,17 +34,36 @@ def gather(
             for part in parts
             for row in part[name]
         )
-        for name in ("scores", "findings", "curves", "gaps")
+        for name in PARTS
     }
     if tables["curves"].empty:
         tables["curves"] = pd.DataFrame(
             columns=[*RUN, "fpr", "tpr", "tpr_low", "tpr_high", "floor"]
         )
+    tables["training"] = tables["training"].reindex(
+        columns=["workload", "mechanism", "training_events", *COLUMNS]
+    )
     findings = tables["findings"]
+    tables["headline"] = headline(tables["scores"], findings)
     tables["patterns"] = _highest(findings[findings["attack"] != FLOOR], "pattern")
     tables["attacks"] = _highest(findings[findings["counts"]], "attack")
     tables["targets"] = targets(tables["scores"], speed, logs)
     return {name: table.round(4) for name, table in tables.items()}
+
+
+def headline(scores: pd.DataFrame, findings: pd.DataFrame) -> pd.DataFrame:
+    """What is kept and what is found under all dense policies together, and under each."""
+    dense = [name for name in scores["workload"].unique() if name.startswith(DENSE)]
+    rows = []
+    for label, workloads in {ALL_DENSE: dense, **{name: [name] for name in dense}}.items():
+        for mechanism in HEADLINE:
+            runs, attacks = (
+                table[table["workload"].isin(workloads) & (table["mechanism"] == mechanism)]
+                for table in (scores, findings)
+            )
+            row = {"workload": label, "mechanism": mechanism, "qos": runs["qos"].mean()}
+            rows.append(row | pool(attacks, by=("workload", "pattern")))
+    return pd.DataFrame(rows).astype(dict.fromkeys(COLUMNS[2:], float))
 
 
 def _highest(findings: pd.DataFrame, each: str) -> pd.DataFrame:
@@ -56,7 +85,8 @@ def targets(scores: pd.DataFrame, speed: pd.DataFrame, logs: list[str]) -> pd.Da
         found += [{"workload": workload, **row} for row in rows]
     rate = speed.set_index("mechanism")["events_per_second"][STEALTH]
     fast = target_row("events a second on one core", rate, 20_000)
-    return pd.DataFrame([*found, {"workload": f"{DENSE}0", **fast}])
+    timed = next((name for name in scores["workload"] if name.startswith(DENSE)), None)
+    return pd.DataFrame([*found, {"workload": timed, **fast}])
 
 
 def _dense_targets(runs: pd.DataFrame) -> Iterator[Row]:
@@ -65,7 +95,7 @@ def _dense_targets(runs: pd.DataFrame) -> Iterator[Row]:
     yield target_row("exposed", runs["exposed"][STEALTH], 0, most=True)
     yield target_row(f"qos over that of {OPTIMAL}", qos[STEALTH] / qos[OPTIMAL], 0.95)
     yield target_row(
-        "AUC above the floor", runs["over_floor"].astype(float)[STEALTH], 0.05, most=True
+        "AUC above the context baseline", runs["over_floor"].astype(float)[STEALTH], 0.05, most=True
     )
     yield target_row(
         f"true positives at 1% over those of {GRAPH}", tpr[STEALTH] / tpr[GRAPH], 0.3333, most=True

@@ -10,6 +10,7 @@ from pac import registry
 from pac.attacks.clues.order import reversed_gaps
 from pac.attacks.evidence import Evidence
 from pac.attacks.informed import FLOOR, Examination, Findings, installed, strongest
+from pac.attacks.pooled import pool
 from pac.attacks.roc import Roc, estimate
 from pac.datasets.diabetes import TWINS
 from pac.driver.bulk import Outcome, drive
@@ -20,10 +21,13 @@ from pac.model.attack import Knowledge
 from pac.model.stream import Stream
 from pac.model.tick_policy import TickPolicy
 from pac.score import Evaluator
-from pac.study.privacy.design import SHUFFLED, Run, is_mechanism
+from pac.study.privacy.design import LEARNER, SHUFFLED, Run, is_mechanism
 from pac.study.privacy.workloads import Workload
 
 Rows = list[dict[str, Any]]
+
+PARTS = "scores", "findings", "curves", "gaps", "training"
+"""The tables to which a trial adds rows."""
 
 _RATES = np.geomspace(1e-3, 1, 31)
 _GAP_EDGES = np.array([1, *(2**power + 1 for power in range(10))])
@@ -32,8 +36,8 @@ _SAMPLE_EVENTS = 20_000
 
 
 def run_all(workload: Workload, runs: Sequence[Run]) -> dict[str, Rows]:
-    """The rows of `scores`, `findings`, `curves` and `gaps`."""
-    tables: dict[str, Rows] = {"scores": [], "findings": [], "curves": [], "gaps": []}
+    """The rows of each of `PARTS`."""
+    tables: dict[str, Rows] = {name: [] for name in PARTS}
     if is_mechanism(runs[0].mechanism) and not registry.mechanisms.load(runs[0].mechanism).shifts:
         runs = list({str(run.params): run._replace(epsilon=None) for run in runs}.values())
     original, examinations = workload.shown(workload.stream), dict[bool, Examination]()
@@ -49,6 +53,7 @@ def run_all(workload: Workload, runs: Sequence[Run]) -> dict[str, Rows]:
                 )
             release = workload.shown(outcome.release)
             found |= _attack(examinations[shuffled], release, policy, found["scores"][0])
+            found["training"] = _training(examinations[shuffled], release, policy, run.shares)
         which = {"mechanism": run.name, "epsilon": run.epsilon, "budget": run.params.get("budget")}
         for name, rows in found.items():
             tables[name] += [which | row for row in rows]
@@ -89,9 +94,11 @@ def _attack(
 ) -> dict[str, Rows]:
     findings = examination.attack(release, installed(), policy=policy)
     worst, table = strongest(findings.table), findings.table
-    floors = table[(table["attack"] == FLOOR) & table["counts"].astype(bool)]
+    baselines = table[(table["attack"] == FLOOR) & table["counts"].astype(bool)]
+    highest = {f"floor_{measure}": baselines[measure].max() for measure in ("auc", "tpr_at_1")}
+    pooled = {name: value for name, value in pool(table).items() if name.startswith("pooled")}
     return {
-        "scores": [utility | worst | {f"floor_{m}": floors[m].max() for m in ("auc", "tpr_at_1")}],
+        "scores": [utility | worst | highest | pooled],
         "findings": [
             dict(zip(table.columns, row, strict=True)) for row in table.to_numpy().tolist()
         ],
@@ -100,17 +107,30 @@ def _attack(
     }
 
 
+def _training(
+    examination: Examination, release: Stream, policy: TickPolicy, shares: Sequence[float]
+) -> Rows:
+    """What the learner and the context baseline find with each share of their training keys."""
+    learner = installed([LEARNER])
+    return [
+        {"training_events": examination.training_events(share)}
+        | pool(examination.attack(release, learner, policy=policy, share=share).table)
+        for share in shares
+    ]
+
+
 def _curves(
     examination: Examination, findings: Findings, worst: dict[str, Any]
 ) -> Iterator[dict[str, Any]]:
-    """The ROC curve of the strongest attack on the worst pattern, and that pattern's floor."""
+    """The ROC curve of the strongest attack on the worst pattern, and its context baseline."""
     if (pattern := worst["worst_pattern"]) is not None:
         sample = examination.sample(pattern)
-        attack, floor = (
+        attack, baseline = (
             Roc(findings.scores[pattern, name], sample) for name in (worst["worst_attack"], FLOOR)
         )
         for fpr in _RATES.tolist():
-            yield {"fpr": fpr, **estimate("tpr", attack.tpr_at(fpr)), "floor": floor.tpr_at(fpr)[0]}
+            found = estimate("tpr", attack.tpr_at(fpr))
+            yield {"fpr": fpr, **found, "floor": baseline.tpr_at(fpr)[0]}
 
 
 def _gaps(examination: Examination, release: Stream, policy: TickPolicy) -> Rows:

@@ -61,7 +61,7 @@ def load(name: str, settings: Mapping[str, Any], files: Sequence[str]) -> Worklo
 def dense(name: str, settings: Mapping[str, Any]) -> tuple[pd.DataFrame, TickPolicy]:
     """The paper's stream, with a seed for each key, under the denser policy."""
     model, size = Synthetic(**settings["synthetic"]), PrivacySize(**settings["size"]["privacy"])
-    total, seed = size.sweep_events, 0
+    total, seed = size.sweep_events, size.first_seed
     if name != SWEEP:
         total, seed = size.target_events, int(name.removeprefix(DENSE))
     shape = model.model_dump(include={"types", "mu", "sigma"})
