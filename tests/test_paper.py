@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import replace
-from itertools import combinations, pairwise, product
+from itertools import combinations, pairwise, permutations, product
 
 import networkx as nx
 import oracle
@@ -10,8 +10,10 @@ import pytest
 from cases import run, seq, setup_for, spelt, stream
 
 from pac import InputError, TickPolicy
+from pac.driver.changes import Changes
 from pac.driver.incremental import Driver
-from pac.mechanisms.phase1 import Plan, plans
+from pac.mechanisms.order_graph import clamped_times, infeasible_parts
+from pac.mechanisms.phase1 import Phase1, Plan
 from pac.mechanisms.reorder_graph import balanced_times
 from pac.mechanisms.reorder_ilp import least_shift_times
 from pac.mechanisms.solver import make_solver
@@ -170,12 +172,105 @@ def test_no_retry_is_spent_on_two_events_of_one_type(method):
 
 
 @both_methods
-def test_a_cycle_of_n_and_r_is_left_to_the_gate(method):
-    policy = TickPolicy(private=(seq("AC"),), public=(seq("AB"), seq("BC")), epsilon=100)
-    outcome = run(method, stream("A B C"), policy)
-    assert (spelt(outcome.release), outcome.ledger.steps) == ("A B", {"gave-up": 1})
-    revealed = run(method, stream("A B C"), policy, unresolved="reveal")
-    assert spelt(revealed.release) == "A B C"
+def test_the_lighter_public_match_of_a_cycle_is_given_up(method):
+    for heavy, light in ("AB", "BC"), ("BC", "AB"):
+        public = seq(heavy, weight=5), seq(light)
+        policy = TickPolicy(private=(seq("AC"),), public=public, epsilon=100)
+        assert outcome_of(method, stream("A B C"), policy)[1] == {light}
+
+
+@both_methods
+def test_a_public_match_is_given_up_if_its_chain_does_not_fit_epsilon(method):
+    # B has to get before A, but X holds it back, since X may not move.
+    policy = TickPolicy(
+        private=(seq("AB"),), public=(seq("XB"),), epsilon=8, epsilon_by_type={"X": 0}
+    )
+    assert outcome_of(method, stream("A@0 X@9 B@10"), policy)[1] == {"XB"}
+    assert outcome_of(method, stream("A@0 X@5 B@10"), policy)[1] == set()
+
+
+@both_methods
+def test_a_soft_match_stays_if_its_cycle_costs_more(method):
+    public = seq("AB", weight=5), seq("BC", weight=5)
+    events = stream("A B C")
+    for criticality, exposed in (0.4, 1), (0.5, 0):  # Exposure costs 11 x criticality.
+        private = (seq("AC", criticality=criticality),)
+        policy = TickPolicy(private=private, public=public, epsilon=100)
+        score = Evaluator(events, policy).score(run(method, events, policy).release)
+        assert (score.exposed, score.fn) == (exposed, 5 * (1 - exposed))
+
+
+@both_methods
+def test_parallel_cycles_are_cut_in_one_retry(method):
+    policy = TickPolicy(private=(seq("AC"),), public=(seq("AB"), seq("BC", weight=2)), epsilon=999)
+    events = stream("A " + "B " * 20 + "C")
+    release, lost, _ = outcome_of(method, events, policy, params={"retries": 1})
+    assert (spelt(release), lost) == ("B " * 20 + "C A", {"AB"})
+
+
+def test_a_plan_that_algorithm_1_cannot_time_gets_the_fallback():
+    # Equal shifts would move A by 6, and it may not move at all.
+    policy = TickPolicy(private=(seq("AB"),), epsilon=20, epsilon_by_type={"A": 0})
+    for method, fallbacks in ("reorder-graph", 1), ("reorder-ilp", 0):
+        outcome = run(method, events := stream("A@20 B@30"), policy)
+        assert [(row.type, row.time) for row in oracle.rows(outcome.release)] == [
+            ("B", 19),
+            ("A", 20),
+        ]
+        assert Changes.of(events, outcome, policy).fallbacks == fallbacks
+    roomy = replace(policy, epsilon_by_type={})
+    assert run("reorder-graph", events, roomy).ledger.fallbacks == 0
+
+
+def random_case(seed, epsilon):
+    draw = random.Random(seed)
+
+    def patterns(most):
+        return sorted({"".join(draw.choices("ABCD", k=draw.randint(2, 3))) for _ in range(most)})
+
+    events = stream(" ".join(draw.choices("ABCD", k=draw.randint(4, 6))), step=draw.choice([1, 10]))
+    policy = TickPolicy(
+        private=tuple(replace(seq(types), name=f"secret {types}") for types in patterns(4)),
+        public=tuple(seq(types, weight=draw.randint(1, 9)) for types in patterns(6)),
+        causal=frozenset([tuple(draw.sample("ABCD", 2))] * (draw.random() < 0.3)),
+        epsilon=epsilon,
+    )
+    return events, policy
+
+
+def fewest_private_matches(rows, policy):
+    """Over all orders that keep each cause before its effects and move no event past epsilon."""
+    counts = []
+    for order in permutations(rows):
+        if any(
+            (b.type, a.type) in policy.causal and b.id < a.id for a, b in combinations(order, 2)
+        ):
+            continue
+        placed = []
+        for row in order:
+            time = max([row.time - policy.epsilon, *(before.time + 1 for before in placed[-1:])])
+            placed.append(row._replace(time=time))
+        if all(
+            new.time <= old.time + policy.epsilon for new, old in zip(placed, order, strict=True)
+        ):
+            counts.append(len(oracle.hard_matches(placed, policy)))
+    return min(counts)
+
+
+@pytest.mark.parametrize("epsilon", [1000, 7], ids=["room to move", "little room"])
+def test_no_private_match_is_left_that_some_order_could_hide(epsilon):
+    hidden = unavoidable = 0
+    for seed in range(100):
+        events, policy = random_case(seed, epsilon)
+        fewest = fewest_private_matches(oracle.rows(events), policy)
+        for method in "reorder-ilp", "reorder-graph":
+            params = {"skip_far_pairs": seed % 2 == 0}
+            release = run(method, events, policy, unresolved="reveal", params=params).release
+            assert len(release) == len(events), (seed, method)
+            assert len(oracle.hard_matches(oracle.rows(release), policy)) == fewest, (seed, method)
+        hidden += fewest < len(oracle.hard_matches(oracle.rows(events), policy))
+        unavoidable += fewest > 0
+    assert min(hidden, unavoidable) > 10
 
 
 @both_methods
@@ -193,7 +288,7 @@ def test_a_tie_is_no_reordering(method):
     assert run(method, stream("A@4 B@6"), policy).ledger.withheld == [1]
 
 
-def test_phase_1_lists_every_plan_in_order_of_utility():
+def test_phase_1_first_offers_the_plan_of_the_highest_utility():
     for seed in range(25):
         draw = random.Random(seed)
         events = stream(" ".join(draw.sample("AABBCCD", 6)))
@@ -219,9 +314,10 @@ def test_phase_1_lists_every_plan_in_order_of_utility():
             return sum(set(pairs).isdisjoint(flipped) for pairs in secrets), loss, len(flipped)
 
         view = Example(events, policy).view(events.events(0, len(events)))
-        ranks = [rank(plan.reverse) for plan in plans(view, make_solver("highs"))]
-        assert len(ranks) == 2 ** len({pair for pairs in secrets for pair in pairs}), seed
-        assert ranks == sorted(ranks), seed
+        pairs = {pair for pairs in secrets for pair in pairs}
+        choices = [chosen for n in range(len(pairs) + 1) for chosen in combinations(pairs, n)]
+        best = Phase1(view, make_solver("highs")).best_plan()
+        assert rank(best.reverse) == min(map(rank, choices)), seed
 
 
 def test_phase_2_against_exhaustive_search():
@@ -231,7 +327,7 @@ def test_phase_2_against_exhaustive_search():
         times = [draw.randint(0, 6) for _ in range(4)]
         for id, time in enumerate(times):
             graph.add_node(id, time=time, earliest=time - 2, latest=time + 2)
-        graph.add_edges_from(draw.sample(list(combinations(range(4), 2)), 3), gap=1)
+        graph.add_edges_from(draw.sample(list(combinations(range(4), 2)), 3), gap=1, reversed=False)
         options = product(*(range(time - 2, time + 3) for time in times))
         valid = [new for new in options if all(new[a] < new[b] for a, b in graph.edges)]
 
@@ -241,7 +337,9 @@ def test_phase_2_against_exhaustive_search():
         least, balanced = least_shift_times(graph, make_solver("highs")), balanced_times(graph)
         assert balanced is None or tuple(balanced.values()) in valid, seed
         assert (least is not None) == bool(valid), seed
+        assert bool(infeasible_parts(graph)) != bool(valid), seed
         if valid:
+            assert tuple(map(clamped_times(graph).get, range(4))) in valid, seed
             best = tuple(least.get(id, time) for id, time in enumerate(times))
             assert best in valid, seed
             assert shift(best) == min(map(shift, valid)), seed

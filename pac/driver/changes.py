@@ -28,6 +28,8 @@ class Changes:
     """Released effects whose latest cause was not released."""
     steps: Mapping[str, int]
     """How often the mechanism answered with each status."""
+    fallbacks: int = 0
+    """How often it needed its fallback: for `reorder-graph`, when Algorithm 1 broke a bound."""
 
     @classmethod
     def of(cls, original: Stream, outcome: Outcome, policy: TickPolicy) -> Self:
@@ -49,6 +51,7 @@ class Changes:
             added=int((release.id < 0).sum() + (withheld < 0).sum()),
             orphans=int((orphan & kept).sum()),
             steps=dict(sorted(outcome.ledger.steps.items())),
+            fallbacks=outcome.ledger.fallbacks,
         )
 
 

@@ -23,9 +23,11 @@ class Ledger:
     dropped: list[int] = field(default_factory=list)
     claims: dict[str, Claim] = field(default_factory=dict)
     """By key."""
+    fallbacks: int = 0
 
     def enter(self, key: str, edit: Edit) -> None:
         self.steps[edit.status] += 1
+        self.fallbacks += edit.fallbacks
         self.dropped += [id for id, time in edit.at.items() if time is None]
         if edit.conflicts or edit.bound:
             bound, conflicts, proved = self.claims.get(key, Claim())
@@ -39,3 +41,4 @@ class Ledger:
         self.withheld += other.withheld
         self.dropped += other.dropped
         self.claims |= other.claims
+        self.fallbacks += other.fallbacks

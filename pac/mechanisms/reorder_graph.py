@@ -22,17 +22,17 @@ def build(
     *,
     solver: SolverName = "highs",
     retries: NonNegativeInt = DEFAULT_RETRIES,
+    skip_far_pairs: bool = True,
 ) -> Decide:
     """The paper's reordering: Phase 1, and then Algorithm 1."""
-    return reordering(policy, balanced_times, make_solver(solver), retries)
+    return reordering(policy, balanced_times, make_solver(solver), retries, skip_far_pairs)
 
 
 def balanced_times(graph: "nx.DiGraph[int]") -> dict[int, int] | None:
-    """Run Algorithm 1 to its end, or to the first bound check that fails."""
-    for edge in algorithm_1(graph):
-        for vertex in map(graph.nodes.__getitem__, edge):
-            if not vertex["earliest"] <= vertex["time"] <= vertex["latest"]:
-                return None
+    """Run Algorithm 1 to its end. None if that leaves an event beyond its epsilon."""
+    deque(algorithm_1(graph), maxlen=0)
+    if not all(v["earliest"] <= v["time"] <= v["latest"] for v in graph.nodes.values()):
+        return None
     return {id: vertex["time"] for id, vertex in graph.nodes.items()}
 
 

@@ -21,10 +21,12 @@ def build(
     *,
     solver: SolverName = "highs",
     retries: NonNegativeInt = DEFAULT_RETRIES,
+    skip_far_pairs: bool = True,
 ) -> Decide:
     """The paper's reordering: Phase 1, and then its ILP."""
     backend = make_solver(solver)
-    return reordering(policy, partial(least_shift_times, solver=backend), backend, retries)
+    phase2 = partial(least_shift_times, solver=backend)
+    return reordering(policy, phase2, backend, retries, skip_far_pairs)
 
 
 def least_shift_times(graph: "nx.DiGraph[int]", solver: Solver) -> dict[int, int] | None:

@@ -72,6 +72,8 @@ class Edit:
     """For how many of them no edit is better."""
     work: int = 0
     """What the step cost, in the units of `pac.model.work`. Listing and solving add theirs."""
+    fallbacks: int = 0
+    """How often the mechanism's main method failed, and its stated fallback did the work."""
 
 
 Decide = Callable[[Step], Edit]

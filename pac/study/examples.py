@@ -13,8 +13,8 @@ from pac.driver.bulk import drive
 from pac.driver.setup import Setup
 from pac.matching.view import View
 from pac.mechanisms import reorder_graph
-from pac.mechanisms.phase1 import Plan, plans
-from pac.mechanisms.reorder import order_graph
+from pac.mechanisms.order_graph import order_graph
+from pac.mechanisms.phase1 import Phase1, Plan
 from pac.mechanisms.solver import make_solver
 from pac.model.pattern import Pattern
 from pac.model.plugin import Edit, Step, edited
@@ -70,7 +70,7 @@ class Example:
 
     def plan(self) -> Plan:
         """Phase 1, with all events as one window."""
-        return next(plans(self.view(self.events), make_solver("highs")))
+        return Phase1(self.view(self.events), make_solver("highs")).best_plan()
 
     def iterations(self, plan: Plan) -> list[Iteration]:
         """The graph of a plan before Algorithm 1, and after each of its iterations."""
