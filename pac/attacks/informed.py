@@ -31,6 +31,8 @@ def _with_interval(*measures: str) -> list[str]:
 
 _Scores = dict[tuple[str, str], Floats]
 """Each window's score, by pattern and attack."""
+_Draws = dict[tuple[str, str], dict[str, Floats]]
+"""Each measure in each draw of keys, by pattern and attack."""
 
 _COLUMNS = ["pattern", "attack", "windows", "positives", "counts"]
 _COLUMNS += _with_interval("base_rate", *MEASURES, "over_floor")
@@ -63,7 +65,8 @@ class Findings:
     """`table` has a row for each pattern and attack, and one for each context baseline."""
 
     table: pd.DataFrame
-    scores: Mapping[tuple[str, str], Floats]
+    scores: _Scores
+    draws: _Draws
 
 
 def installed(names: Iterable[str] | None = None) -> dict[str, Attack]:
@@ -122,8 +125,14 @@ class Examination:
         scores = self._baseline(share) | self._scores(
             self.as_shown(release), attacks, policy or self._policy, share
         )
-        rows = [row for secret in self._attacked.values() for row in self._rows(secret, scores)]
-        return Findings(pd.DataFrame(rows, columns=_COLUMNS), scores)
+        draws: _Draws = {}
+        rows: list[dict[str, object]] = []
+        for name, secret in self._attacked.items():
+            sample = self.sample(name)
+            measured = {a: Roc(s, sample).measures() for (p, a), s in scores.items() if p == name}
+            draws |= {(name, attack): measures for attack, measures in measured.items()}
+            rows += self._rows(secret, sample, measured)
+        return Findings(pd.DataFrame(rows, columns=_COLUMNS), scores, draws)
 
     def training_events(self, share: float) -> int:
         """How many events of the input an attacker learns from, on average over the parts."""
@@ -182,13 +191,10 @@ class Examination:
         return Examples(release, secret.windows.take(known), secret.held[known])
 
     def _rows(
-        self, secret: Secret, scores: Mapping[tuple[str, str], Floats]
+        self, secret: Secret, sample: Resampling, measured: Mapping[str, dict[str, Floats]]
     ) -> Iterator[dict[str, object]]:
-        name = secret.pattern.name
-        sample = self.sample(name)
-        measured = {a: Roc(s, sample).measures() for (p, a), s in scores.items() if p == name}
         for attack, measures in measured.items():
-            row: dict[str, object] = {"pattern": name, "attack": attack}
+            row: dict[str, object] = {"pattern": secret.pattern.name, "attack": attack}
             row |= {"windows": len(secret.held), "positives": int(secret.held.sum())}
             row["counts"] = secret.is_common
             over = {"over_floor": measures["auc"] - measured[FLOOR]["auc"]} if self._floor else {}

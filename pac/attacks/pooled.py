@@ -1,43 +1,58 @@
-"""Sum up what the attacks find over many patterns, at 1% false positives for each."""
+"""Sum up what the attacks find over many patterns: pooled, and on the worst one."""
 
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
-from pac.attacks.informed import FLOOR
+from pac.attacks.informed import FLOOR, Findings
+from pac.attacks.roc import estimate
 
+POOLED_MEASURES = "auc", "tpr_at_1"
 COLUMNS = (
     "patterns",
     "hidden",
-    "pooled",
-    "pooled_baseline",
-    "median",
-    "median_baseline",
-    "worst",
-    "worst_baseline",
+    *(
+        f"{over}_{measure}{who}{end}"
+        for measure in POOLED_MEASURES
+        for over in ("pooled", "worst")
+        for who in ("", "_baseline")
+        for end in ("", "_low", "_high")
+    ),
 )
 
+PatternDraws = dict[str, Any]
+"""A pattern's `hidden` matches, and each measure in each draw of keys: `auc`, `auc_baseline`, ...
 
-def pool(findings: pd.DataFrame, by: tuple[str, ...] = ("pattern",)) -> dict[str, Any]:
-    """The share of the hidden matches that is found: of all, of the median pattern, of the worst.
+A hidden match is a window that held the pattern. Draw 0 is the data itself.
+"""
 
-    A hidden match is a window that held a pattern. Each pattern that counts gets the attack that
-    finds most of it. The columns `by` tell the patterns apart. `worst_baseline` is the context
-    baseline of the worst pattern, which need not be the highest. With no pattern, shares are None.
+
+def best_draws(findings: Findings, among: Container[str] | None = None) -> Iterator[PatternDraws]:
+    """For each pattern that counts, the strongest attack in each measure, and the baseline."""
+    table = findings.table[findings.table["counts"].astype(bool)]
+    for pattern, rows in table.groupby("pattern", sort=False):
+        draws = {attack: findings.draws[str(pattern), attack] for attack in rows["attack"]}
+        baseline = draws.pop(FLOOR)
+        attacks = [each for name, each in draws.items() if among is None or name in among]
+        found: PatternDraws = {"hidden": int(rows["positives"].iloc[0])}
+        for measure in POOLED_MEASURES:
+            best = max((each[measure] for each in attacks), key=lambda values: values[0])
+            found |= {measure: best.tolist(), f"{measure}_baseline": baseline[measure].tolist()}
+        yield found
+
+
+def pool(patterns: Sequence[PatternDraws]) -> dict[str, float]:
+    """`COLUMNS`: each measure's mean over the patterns, by their hidden matches, and its highest.
+
+    The baseline beside the highest is that of the same pattern. With no pattern, measures are NaN.
     """
-    rows = findings[findings["counts"].astype(bool)].set_index(list(by))
-    if rows.empty:
-        return dict.fromkeys(COLUMNS) | {"patterns": 0, "hidden": 0}
-    is_baseline = rows["attack"] == FLOOR
-    hidden, baseline = rows["positives"][is_baseline], rows["tpr_at_1"][is_baseline]
-    found = rows["tpr_at_1"][~is_baseline].groupby(list(by)).max()
-    return {
-        "patterns": len(hidden),
-        "hidden": hidden.sum(),
-        "pooled": (found * hidden).sum() / hidden.sum(),
-        "pooled_baseline": (baseline * hidden).sum() / hidden.sum(),
-        "median": found.median(),
-        "median_baseline": baseline.median(),
-        "worst": found.max(),
-        "worst_baseline": baseline[found.idxmax()],
-    }
+    hidden = [pattern["hidden"] for pattern in patterns]
+    found = dict.fromkeys(COLUMNS, np.nan) | {"patterns": len(hidden), "hidden": sum(hidden)}
+    for measure in POOLED_MEASURES if patterns else ():
+        worst = np.argmax([pattern[measure][0] for pattern in patterns])
+        for name in measure, f"{measure}_baseline":
+            draws = np.array([pattern[name] for pattern in patterns])
+            found |= estimate(f"pooled_{name}", np.average(draws, axis=0, weights=hidden))
+            found |= estimate(f"worst_{name}", draws[worst])
+    return found

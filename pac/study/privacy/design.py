@@ -33,9 +33,9 @@ FIGURES = "privacy-front", "privacy-training", "privacy-detail", "privacy-roc", 
 USUAL = {SWEEP: 2.0, BASKETS: 20.0}
 """The epsilon of the ROC curves and of the histogram: in sigmas, or in lines."""
 _EPSILONS = {SWEEP: (0.5, 1.0, 2.0), BASKETS: (5.0, 20.0, 50.0)}
-_SLOW = OPTIMAL, "reorder-ilp"
-"""Each run on the synthetic stream takes these minutes, so they get only the usual epsilon."""
-_BUDGETS = 4, 8, 16
+_BUDGETS = 2, 4, 8, 16
+_SWEPT_AT_PAPER_SCALE = {GRAPH: (0.5, 2.0), STEALTH: (0.5, 1.0, 2.0), "pattern-dp": (4, 8, 16)}
+"""The epsilons or budgets on the synthetic stream. All else has only its usual setting there."""
 USUAL_BUDGET = 8
 
 LEARNER = "boosted-trees"
@@ -77,10 +77,7 @@ def trials(config: Config, logs: Iterable[str]) -> dict[tuple[str, str], list[Ru
         jobs[workload, "controls"] = [Run(name, name, {}) for name in (UNPROTECTED, SHUFFLED)]
         for name in config.privacy.mechanisms:
             runs = _swept(name, workload)
-            usual = [
-                run for run in runs if is_usual(workload, run.epsilon, run.params.get("budget"))
-            ]
-            jobs[workload, name] = usual if config.size.grid_ends_only else runs
+            jobs[workload, name] = [run for run in runs if _is_wanted(run, workload, config)]
     first, *others = dense_workloads(config.size.privacy)
     for workload in first, *others:
         for name in *HEADLINE, OPTIMAL:
@@ -95,10 +92,18 @@ def is_usual(workload: str, epsilon: float | None, budget: float | None) -> bool
     return epsilon in (None, USUAL.get(workload)) and budget in (None, USUAL_BUDGET)
 
 
+def _is_wanted(run: Run, workload: str, config: Config) -> bool:
+    budget = run.params.get("budget")
+    if is_usual(workload, run.epsilon, budget):
+        return True
+    if config.size.grid_ends_only:
+        return False
+    swept = _SWEPT_AT_PAPER_SCALE.get(run.name, ()) if workload == SWEEP else ()
+    return config.scale != "paper" or (budget or run.epsilon) in swept
+
+
 def _swept(name: str, workload: str) -> list[Run]:
     if name == "pattern-dp":
         budgets = _BUDGETS if workload in _EPSILONS else [USUAL_BUDGET]
         return [Run(name, name, {"budget": budget}) for budget in budgets]
-    if workload == SWEEP and name in _SLOW:
-        return [Run(name, name, {}, USUAL[SWEEP])]
     return [Run(name, name, {}, epsilon) for epsilon in _EPSILONS.get(workload, [None])]

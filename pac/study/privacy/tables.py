@@ -1,6 +1,7 @@
 """Gather the trials into tables, and judge `stealth` by its targets."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, cast
 
 import pandas as pd
 
@@ -44,26 +45,38 @@ def gather(
         columns=["workload", "mechanism", "training_events", *COLUMNS]
     )
     findings = tables["findings"]
-    tables["headline"] = headline(tables["scores"], findings)
+    tables["headline"] = headline(tables["scores"], tables.pop("draws"))
     tables["patterns"] = _highest(findings[findings["attack"] != FLOOR], "pattern")
     tables["attacks"] = _highest(findings[findings["counts"]], "attack")
     tables["targets"] = targets(tables["scores"], speed, logs)
     return {name: table.round(4) for name, table in tables.items()}
 
 
-def headline(scores: pd.DataFrame, findings: pd.DataFrame) -> pd.DataFrame:
-    """What is kept and what is found under all dense policies together, and under each."""
-    dense = [name for name in scores["workload"].unique() if name.startswith(DENSE)]
+def headline(scores: pd.DataFrame, draws: pd.DataFrame) -> pd.DataFrame:
+    """What is kept and what is found under all dense policies together, and in each run."""
+    patterns: dict[tuple[object, ...], Rows] = {}
+    for row in draws.to_dict("records"):
+        patterns.setdefault(_run_of(row), []).append(cast(Row, row))
     rows = []
-    for label, workloads in {ALL_DENSE: dense, **{name: [name] for name in dense}}.items():
-        for mechanism in HEADLINE:
-            runs, attacks = (
-                table[table["workload"].isin(workloads) & (table["mechanism"] == mechanism)]
-                for table in (scores, findings)
-            )
-            row = {"workload": label, "mechanism": mechanism, "qos": runs["qos"].mean()}
-            rows.append(row | pool(attacks, by=("workload", "pattern")))
-    return pd.DataFrame(rows).astype(dict.fromkeys(COLUMNS[2:], float))
+    dense = scores[scores["workload"].str.startswith(DENSE)]
+    for mechanism in HEADLINE:
+        runs = dense[dense["mechanism"] == mechanism]
+        together = [p for run in runs.to_dict("records") for p in patterns.get(_run_of(run), [])]
+        qos = {
+            "qos": runs["qos"].mean(),
+            "qos_min": runs["qos"].min(),
+            "qos_max": runs["qos"].max(),
+        }
+        rows.append({"workload": ALL_DENSE, "mechanism": mechanism, **qos, **pool(together)})
+    for run in scores.to_dict("records"):
+        if own := patterns.get(_run_of(run)):
+            rows.append({**{name: run[name] for name in (*RUN, "qos")}, **pool(own)})
+    return pd.DataFrame(rows, columns=[*RUN, "qos", "qos_min", "qos_max", *COLUMNS])
+
+
+def _run_of(row: Mapping[Hashable, Any]) -> tuple[object, ...]:
+    """An empty setting becomes None, because NaN is not equal to itself."""
+    return tuple(None if pd.isna(row[name]) else row[name] for name in RUN)
 
 
 def _highest(findings: pd.DataFrame, each: str) -> pd.DataFrame:

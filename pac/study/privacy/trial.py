@@ -10,7 +10,7 @@ from pac import registry
 from pac.attacks.clues.order import reversed_gaps
 from pac.attacks.evidence import Evidence
 from pac.attacks.informed import FLOOR, Examination, Findings, installed, strongest
-from pac.attacks.pooled import pool
+from pac.attacks.pooled import best_draws, pool
 from pac.attacks.roc import Roc, estimate
 from pac.datasets.diabetes import TWINS
 from pac.driver.bulk import Outcome, drive
@@ -26,13 +26,13 @@ from pac.study.privacy.workloads import Workload
 
 Rows = list[dict[str, Any]]
 
-PARTS = "scores", "findings", "curves", "gaps", "training"
+PARTS = "scores", "findings", "curves", "gaps", "draws", "training"
 """The tables to which a trial adds rows."""
 
 _RATES = np.geomspace(1e-3, 1, 31)
 _GAP_EDGES = np.array([1, *(2**power + 1 for power in range(10))])
-# `optimal` takes minutes for this many events of the dense policy.
-_SAMPLE_EVENTS = 20_000
+# `optimal` takes a minute for this many events of a dense policy.
+_SAMPLE_EVENTS = 10_000
 
 
 def run_all(workload: Workload, runs: Sequence[Run]) -> dict[str, Rows]:
@@ -52,8 +52,7 @@ def run_all(workload: Workload, runs: Sequence[Run]) -> dict[str, Rows]:
                     original, policy, twins=TWINS, fewest=workload.fewest, shuffled=shuffled
                 )
             release = workload.shown(outcome.release)
-            found |= _attack(examinations[shuffled], release, policy, found["scores"][0])
-            found["training"] = _training(examinations[shuffled], release, policy, run.shares)
+            found |= _attack(examinations[shuffled], release, policy, found["scores"][0], run)
         which = {"mechanism": run.name, "epsilon": run.epsilon, "budget": run.params.get("budget")}
         for name, rows in found.items():
             tables[name] += [which | row for row in rows]
@@ -90,33 +89,39 @@ def _utility(stream: Stream, outcome: Outcome, policy: TickPolicy) -> dict[str, 
 
 
 def _attack(
-    examination: Examination, release: Stream, policy: TickPolicy, utility: dict[str, Any]
+    examination: Examination, release: Stream, policy: TickPolicy, utility: dict[str, Any], run: Run
 ) -> dict[str, Rows]:
     findings = examination.attack(release, installed(), policy=policy)
     worst, table = strongest(findings.table), findings.table
     baselines = table[(table["attack"] == FLOOR) & table["counts"].astype(bool)]
     highest = {f"floor_{measure}": baselines[measure].max() for measure in ("auc", "tpr_at_1")}
-    pooled = {name: value for name, value in pool(table).items() if name.startswith("pooled")}
     return {
-        "scores": [utility | worst | highest | pooled],
+        "scores": [utility | worst | highest],
         "findings": [
             dict(zip(table.columns, row, strict=True)) for row in table.to_numpy().tolist()
         ],
         "curves": list(_curves(examination, findings, worst)),
         "gaps": _gaps(examination, release, policy),
+        "draws": list(best_draws(findings)),
+        "training": list(_training(examination, release, policy, findings, run.shares)),
     }
 
 
 def _training(
-    examination: Examination, release: Stream, policy: TickPolicy, shares: Sequence[float]
-) -> Rows:
+    examination: Examination,
+    release: Stream,
+    policy: TickPolicy,
+    with_all: Findings,
+    shares: Sequence[float],
+) -> Iterator[dict[str, Any]]:
     """What the learner and the context baseline find with each share of their training keys."""
     learner = installed([LEARNER])
-    return [
-        {"training_events": examination.training_events(share)}
-        | pool(examination.attack(release, learner, policy=policy, share=share).table)
-        for share in shares
-    ]
+    for share in shares:
+        findings = with_all
+        if share < 1:
+            findings = examination.attack(release, learner, policy=policy, share=share)
+        found = pool(list(best_draws(findings, among=learner)))
+        yield {"training_events": examination.training_events(share), **found}
 
 
 def _curves(

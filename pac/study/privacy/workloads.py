@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from pac.attacks.informed import ENOUGH
 from pac.datasets import baskets, real_logs, synthetic
 from pac.datasets.baskets import TICKS_PER_LINE
 from pac.datasets.prepared import Prepared, order_of
@@ -55,7 +56,8 @@ def load(name: str, settings: Mapping[str, Any], files: Sequence[str]) -> Worklo
             data.stream, basket_policy(data, 0), TICKS_PER_LINE, order_only=True, fewest=100
         )
     events, policy = dense(name, settings)
-    return Workload(Prepared(events, []).stream, policy, settings["synthetic"]["sigma"])
+    stream, sigma = Prepared(events, []).stream, settings["synthetic"]["sigma"]
+    return Workload(stream, policy, sigma, fewest=ENOUGH if name == SWEEP else 1)
 
 
 def dense(name: str, settings: Mapping[str, Any]) -> tuple[pd.DataFrame, TickPolicy]:
