@@ -7,11 +7,18 @@ retry: false
 # Mechanisms for the target `leaderboard` to run alone, and to rank among the published runs.
 entrants: []
 
+# The studies behind the paper's figures and claims. Each seed draws its own patterns, and its own
+# share of all invoices or its own synthetic stream. Keep these seeds for verdicts: to develop or
+# tune, use a scale that names its `seeds`, which count from 0.
+confirmatory: {first_seed: 1001, seeds: 30, sample: 0.03, synthetic_events: 6000}
+
+# A scale that names `seeds`, `invoices` or `synthetic_events` gives them to every study. Otherwise
+# a study that is not confirmatory has 5 seeds, the first 5,000 invoices and the whole stream.
 # Any scale but `paper` writes to folders of its own, such as results/quick and figures/quick.
 scale: paper
 scales:
-  paper: {invoices: 5000, seeds: 5, seeds_per_job: 5}
-  full: {invoices: all, seeds: 20}
+  paper: {seeds_per_job: 15}
+  full: {invoices: all, synthetic_events: all, seeds: 20}
   quick:
     invoices: 200
     synthetic_events: 4000

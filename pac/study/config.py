@@ -35,10 +35,21 @@ class PrivacySize(Schema):
     real_logs: bool = True
 
 
+class Confirmatory(Schema):
+    """The evidence of the studies that claims rest on, unless the scale names its own."""
+
+    first_seed: NonNegativeInt = 1001
+    seeds: Annotated[int, Field(ge=2)] = 30
+    sample: Annotated[float, Field(gt=0, le=1)] = 0.03
+    """The share of all invoices that each seed draws."""
+    synthetic_events: PositiveInt = 6_000
+    """In each seed's own stream."""
+
+
 class Scale(Schema):
-    invoices: PositiveInt | Literal["all"]
+    invoices: PositiveInt | Literal["all"] = 5_000
     synthetic_events: PositiveInt | Literal["all"] = "all"
-    seeds: Annotated[int, Field(ge=2)]
+    seeds: Annotated[int, Field(ge=2)] = 5
     seeds_per_job: PositiveInt = 1
     grid_ends_only: bool = False
     offline: bool = False
@@ -99,6 +110,7 @@ class Config(Schema):
     retry: bool = False
     scale: str
     scales: dict[Name, Scale]
+    confirmatory: Confirmatory = Confirmatory()
     data_dirs: Annotated[tuple[Path, ...], BeforeValidator(as_list)]
     require_real_data: bool
     download: Download

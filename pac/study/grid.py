@@ -62,6 +62,8 @@ class Grid:
     """The parameters that the workflow's config gives to data sets."""
     seeds_per_job: int = 1
     generated: bool = False
+    invoice_sample: float = 1.0
+    """The share of the invoices that each seed draws, unless the study says."""
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -76,11 +78,13 @@ class Grid:
 
     @cached_property
     def jobs(self) -> dict[str, Job]:
-        """By `source/mechanism/name`, or in a timed study by `source/name`."""
+        """By `source/mechanism/name`, or by `source/name` if a job has all mechanisms."""
         study, groups = self.study, dict[tuple[object, ...], list[Cell]]()
         for cell in self.cells:
             batch = self.seeds.index(cell.run.seed) // self.seeds_per_job
-            mechanism = "" if study.timed else f"{slug(cell.run.mechanism)}/"
+            # On one seed's short stream, a job for each mechanism would mostly be starting up.
+            own_stream = study.confirmatory and knobs.STREAM_SEED in cell.source.params
+            mechanism = "" if study.timed or own_stream else f"{slug(cell.run.mechanism)}/"
             together = batch if study.share_work or study.timed else cell.key
             groups.setdefault((f"{cell.source.name}/{mechanism}", together), []).append(cell)
         jobs = {}
@@ -102,6 +106,7 @@ class Grid:
         study, axes = self.study, self.axes_of(entry)
         data, files = knobs.of_data(entry), tuple(map(str, entry.files))
         attacks = list(map(knobs.of_attack, study.attacks))
+        sampled: dict[str, Any] = {"sample": self.invoice_sample} if entry.use == REAL else {}
         measuring = study.model_dump(
             include={"at_threshold", "positives", "floor", "timed", "costs"}
         )
@@ -109,7 +114,7 @@ class Grid:
             owner = knobs.of_mechanism(mechanism)
             for seed, chosen in product(self.seeds, product(*axes.values())):
                 swept = dict(zip(axes, chosen, strict=True))
-                values = study.settings | entry.settings | swept
+                values = sampled | study.settings | entry.settings | swept
                 point = Point.from_dict(
                     {name: value for name, value in values.items() if name in Point.model_fields},
                     source="grid or settings" if swept else "settings",
@@ -144,6 +149,8 @@ class Grid:
             return Source(entry.plugin, entry.reading, files)
         params = {**self.defaults.get(entry.use, {}), **data.share(values)}
         params |= {knobs.SEED: seed} if knobs.SEED in data.parameters.named else {}
+        if self.study.confirmatory and knobs.STREAM_SEED in params:
+            params[knobs.STREAM_SEED] += seed
         plugin = _GENERATED if self.generated and entry.use == REAL else entry.use
         return Source(plugin, data.checked(params), registry.datasets.load(plugin).files)
 

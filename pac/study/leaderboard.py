@@ -17,15 +17,13 @@ class Column(NamedTuple):
     title: str
     places: int
     highest_first: bool = False
-    limits: tuple[float, float] = (0, np.inf)
-    """Student's interval is cut to what the measure can be."""
 
 
 COLUMNS = {
-    "qos": Column("QoS", 3, highest_first=True, limits=(-np.inf, 1)),
+    "qos": Column("QoS", 3, highest_first=True),
     "exposed": Column("Exposed", 0),
     "withheld": Column("Withheld", 0),
-    "auc": Column("Attack AUC", 3, limits=(0, 1)),
+    "auc": Column("Attack AUC", 3),
     "wait": Column("Delay", 1),
     "slowdown": Column("Time over gate-only's", 1),
 }
@@ -61,10 +59,9 @@ def _rank(runs: pd.DataFrame) -> pd.DataFrame:
     # A mean over the runs that happened to finish would flatter a mechanism.
     finished = runs[runs.groupby("mechanism")["status"].transform(lambda of: of.isin(SCORED).all())]
     table["rank"] = np.nan
-    for measure, column in COLUMNS.items():
+    for measure in COLUMNS:
         rows = table["measure"] == measure
         table.loc[rows, "rank"] = table["mechanism"].map(_ranks(finished, measure))
-        table.loc[rows, ["low", "high"]] = table.loc[rows, ["low", "high"]].clip(*column.limits)
     scores = (
         finished.groupby("mechanism")[["qos", "exposed"]].mean().reindex(runs["mechanism"].unique())
     )

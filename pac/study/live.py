@@ -23,6 +23,7 @@ from pac.model.stream import Event, Stream
 from pac.model.tick_policy import TickPolicy
 from pac.score import Evaluator
 from pac.study.benchmark import OPTIMAL, Benchmark, target_row
+from pac.study.limits import limits_of
 from pac.study.point import Point, workload
 from pac.study.preparation import prepare
 from pac.study.run import Row
@@ -61,8 +62,9 @@ def measure(benchmark: Benchmark) -> dict[str, pd.DataFrame]:
 def over_seeds(runs: pd.DataFrame) -> pd.DataFrame:
     """The means, and the 95% interval of the QoS."""
     by = ["input", "mechanism", "delay"]
-    means, qos = runs.groupby(by, sort=False).mean().reset_index(), mean_interval(runs, "qos", by)
-    table = means.assign(qos_low=qos["low"], qos_high=qos["high"].clip(upper=1))
+    means = runs.groupby(by, sort=False).mean().reset_index()
+    qos = mean_interval(runs, "qos", by, limits_of("qos"))
+    table = means.assign(qos_low=qos["low"], qos_high=qos["high"])
     places = {"qos": 3, "qos_low": 3, "qos_high": 3, "exposed": 1, "p50": 2, "p99": 2}
     return table[[*by, *places]].round(places)
 

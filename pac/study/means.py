@@ -5,6 +5,7 @@ from typing import get_args
 
 import pandas as pd
 
+from pac.study.limits import limits_of
 from pac.study.run import RunStatus
 from pac.study.statistics import mean_interval, paired_difference, rounded
 
@@ -14,7 +15,7 @@ STATUSES = [f"runs_{status}" for status in get_args(RunStatus)]
 
 def means(runs: pd.DataFrame, measures: Sequence[str], by: list[str]) -> pd.DataFrame:
     """A row for each group and measure. `seeds` counts the runs that gave the measure."""
-    parts = [mean_interval(runs, measure, by).assign(measure=measure) for measure in measures]
+    parts = [mean_interval(runs, m, by, limits_of(m)).assign(measure=m) for m in measures]
     table = pd.concat(parts).merge(status_counts(runs, by), on=by)
     return rounded(table[[*by, "measure", "mean", "low", "high", "seeds", *STATUSES]])
 
@@ -27,7 +28,8 @@ def differences(
     parts = []
     for measure in measures:
         pairs = paired_difference(runs[~is_base], runs[is_base], measure, shared)
-        parts.append(mean_interval(pairs, measure, by).assign(measure=measure, against=base))
+        found = mean_interval(pairs, measure, by, limits_of(measure).of_difference())
+        parts.append(found.assign(measure=measure, against=base))
     return rounded(pd.concat(parts)[[*by, "against", "measure", "mean", "low", "high", "seeds"]])
 
 

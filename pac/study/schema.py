@@ -68,6 +68,8 @@ class Study(Schema):
     grid: Axes = {}
     seeds: Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)] | None = None
     """By default, as many as the scale has."""
+    confirmatory: bool = False
+    """Whether it takes the seeds and the sample sizes of the config's `confirmatory`."""
     baseline: str | None = None
     """The mechanism from which paired differences are taken. By default, the first."""
     ceiling: str | None = None

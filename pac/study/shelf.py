@@ -116,14 +116,7 @@ class Shelf:
         if size.grid_ends_only:
             claims = (claim for claim in self.claims.claims.values() if claim.study == name)
             study = study.with_grid_ends(value for claim in claims for value in claim.values)
-        synthetic = config.synthetic.model_dump()
-        synthetic["stream_seed"] = synthetic.pop("seed")
-        if size.synthetic_events != "all":
-            synthetic["events"] = min(synthetic["events"], size.synthetic_events)
-        defaults = {REAL: {"invoices": size.invoices}, "synthetic": synthetic}
-        grid = Grid(
-            study, study.seeds or range(size.seeds), defaults, size.seeds_per_job, generated
-        )
+        grid = _sized(study, config, generated=generated)
         with located(str(config.study) if name == self.own else f"study {name}"):
             knobs.check_names(study)
             _ = grid.jobs
@@ -139,6 +132,29 @@ class Shelf:
         changed = {"datasets": datasets, "seeds": study.seeds and study.seeds[: size.seeds]}
         changed |= {"mechanisms": self._config.entrants} if self._config.entrants else {}
         return Study.from_dict(study.model_dump(exclude_unset=True) | changed, source=LEADERBOARD)
+
+
+def _sized(study: Study, config: Config, *, generated: bool) -> Grid:
+    """The study's grid, with the seeds and the amounts of data that the config gives it."""
+    size, confirmatory = config.size, config.confirmatory
+
+    def is_confirmatory(setting: str) -> bool:
+        return study.confirmatory and setting not in size.model_fields_set
+
+    seeds, invoices, events = range(size.seeds), size.invoices, size.synthetic_events
+    if is_confirmatory("seeds"):
+        seeds = range(confirmatory.first_seed, confirmatory.first_seed + confirmatory.seeds)
+    if is_confirmatory("synthetic_events"):
+        events = confirmatory.synthetic_events
+    sample = 1.0
+    if is_confirmatory("invoices"):
+        invoices, sample = "all", confirmatory.sample
+    synthetic = config.synthetic.model_dump()
+    synthetic[knobs.STREAM_SEED] = synthetic.pop("seed")
+    if events != "all":
+        synthetic["events"] = min(synthetic["events"], events)
+    defaults = {REAL: {"invoices": invoices}, "synthetic": synthetic}
+    return Grid(study, study.seeds or seeds, defaults, size.seeds_per_job, generated, sample)
 
 
 def _load(path: Path) -> Study:

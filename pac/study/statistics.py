@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from pac.study.limits import UNLIMITED, Limits
 from pac.study.point import spelling
 
 
@@ -16,12 +17,18 @@ def read_runs(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype=texts, keep_default_na=False, na_values=[""], low_memory=False)
 
 
-def mean_interval(runs: pd.DataFrame, value: str, by: list[str]) -> pd.DataFrame:
-    """For each group: `seeds`, `mean`, and Student's 95% interval from `low` to `high`."""
+def mean_interval(
+    runs: pd.DataFrame, value: str, by: list[str], limits: Limits = UNLIMITED
+) -> pd.DataFrame:
+    """For each group: `seeds`, `mean`, and Student's 95% interval from `low` to `high`.
+
+    The interval is cut off at `limits`.
+    """
     groups = runs.groupby(by, sort=False, dropna=False)[value]
     table = pd.DataFrame({"seeds": groups.count(), "mean": groups.mean()})
     half = groups.sem() * stdtrit(np.maximum(table["seeds"] - 1, 1), 0.975)
-    return table.assign(low=table["mean"] - half, high=table["mean"] + half).reset_index()
+    low, high = ((table["mean"] + side * half).clip(*limits) for side in (-1, 1))
+    return table.assign(low=low, high=high).reset_index()
 
 
 def paired_difference(

@@ -96,7 +96,9 @@ class Sweeps:
     def manifest(self, wildcards: Wildcards) -> str:
         study, config = self._shelf.study(wildcards.study), self._config
         shown = config.model_dump(mode="json", include={"scale", "anonymous_invoices", "synthetic"})
-        shown |= config.size.model_dump(include={"invoices", "synthetic_events", "seeds"})
+        sizes = {"invoices", "synthetic_events", "seeds"}
+        shown |= config.size.model_dump(include=sizes, exclude_unset=study.confirmatory)
+        shown |= {"confirmatory": config.confirmatory.model_dump()} if study.confirmatory else {}
         described = study.model_dump(mode="json", exclude={"figures", "time_limit", "baseline"})
         own_axes = [axis for axis in study.axes if axis not in ("dataset", "mechanism", "attack")]
         columns = ["dataset", "mechanism", "params", "seed", *own_axes, *Point.model_fields]

@@ -1,6 +1,7 @@
 # The study `attack` with the paper's solver, which chooses otherwise among equal optima.
 target: glpk
 share_work: true
+confirmatory: true
 datasets: [synthetic]
 mechanisms: [reorder-ilp, reorder-graph]
 attacks: [reorder-indicator]

@@ -1,7 +1,8 @@
 # Section 5.3: the paper's adversary, on a stream whose arrival statistics it knows exactly.
 share_work: true
+confirmatory: true
 datasets: [synthetic]
-mechanisms: [reorder-ilp, reorder-graph]
+mechanisms: [reorder-ilp, reorder-graph, suppress-window]
 attacks: [reorder-indicator]
 at_threshold: true
 # A window is as long as the mean gap of a type. The gate is off, as in the paper: its drops

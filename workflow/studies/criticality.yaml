@@ -1,8 +1,10 @@
 # Section 5.4: private matches at a price. Each invoice is one window. The gate acts at 1 alone.
 share_work: true
+confirmatory: true
 datasets: [online-retail]
 mechanisms: [reorder-ilp, reorder-graph, suppress-window, optimal]
-settings: {private: 10, public: 90, epsilon: 20}
+# Epsilon allows every order, so that only its price decides whether a match stays.
+settings: {private: 10, public: 90, epsilon: 800}
 grid:
   criticality: [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]
 figures:

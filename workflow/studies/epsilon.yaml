@@ -1,12 +1,13 @@
 # Section 5.4: how far events must be allowed to move. Each invoice is one window.
 share_work: true
+confirmatory: true
 datasets: [online-retail]
 mechanisms:
   [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, gate-only, optimal]
 settings: {private: 10, public: 90}
 grid:
-  # Below 0.6 lines, not even neighbours can change places.
-  epsilon: [0.5, 2, 5, 20, 50, 200]
+  # Below 0.6 lines, not even neighbours can change places. 800 allows every order.
+  epsilon: [0.5, 2, 5, 20, 50, 200, 800]
   unresolved: [drop, reveal]
 figures:
   fig10f:

@@ -1,7 +1,8 @@
-# Section 5.3 again, with attackers who know the mechanism. The target `privacy` has the full story.
+# Our extension of section 5.3: attackers who know the mechanism. The target `privacy` goes further.
 share_work: true
+confirmatory: true
 datasets: [synthetic]
-mechanisms: [reorder-ilp, reorder-graph]
+mechanisms: [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type]
 attacks: all
 positives: 200
 # Epsilon is twice sigma. The gate is on, so that no match is found just because it is still there.

@@ -1,8 +1,10 @@
 # The reordering of the study `public-patterns` with the paper's solver.
 target: glpk
 share_work: true
+confirmatory: true
 datasets: [online-retail]
 mechanisms: [reorder-ilp, reorder-graph]
-settings: {solver: glpk, private: 10, epsilon: 20}
+settings: {solver: glpk, private: 10}
 grid:
   public: [10, 30, 50, 70, 90]
+  epsilon: [20, 800]

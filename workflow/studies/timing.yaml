@@ -1,8 +1,18 @@
 # Section 5.6: the time to process a window. Each invoice is one window.
 timed: true
+confirmatory: true
 datasets: [online-retail]
 mechanisms:
-  [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, gate-only, optimal]
+  - reorder-ilp
+  - reorder-graph
+  # As the paper describes them: Phase 1 is also offered pairs that epsilon cannot swap.
+  - {use: reorder-ilp, name: reorder-ilp-unfiltered, params: {skip_far_pairs: false}}
+  - {use: reorder-graph, name: reorder-graph-unfiltered, params: {skip_far_pairs: false}}
+  - suppress-window
+  - suppress-hybrid
+  - suppress-type
+  - gate-only
+  - optimal
 # With the gate off, as in the paper, gate-only shows what finding the conflicts costs.
 settings: {private: 10, public: 90, unresolved: reveal}
 grid:
