@@ -5,7 +5,6 @@ from itertools import pairwise, permutations, product
 
 import numpy as np
 import oracle
-import pandas as pd
 import pytest
 from cases import disturbed, run, seq, stream
 from sklearn.metrics import precision_recall_curve, roc_auc_score, roc_curve
@@ -16,7 +15,7 @@ from pac.attacks.clues.context import context_clues
 from pac.attacks.clues.order import nearness, reversed_gaps
 from pac.attacks.evidence import Evidence, holding
 from pac.attacks.informed import FLOOR, Examination, installed, strongest
-from pac.attacks.pooled import pool
+from pac.attacks.pooled import best_draws, pool
 from pac.attacks.roc import Resampling, Roc, estimate
 from pac.attacks.split import Split
 from pac.datasets import synthetic
@@ -289,34 +288,44 @@ def test_the_context_baseline_learns_from_the_same_share(events):
     assert few < every - 0.02
 
 
-def test_pooling_weighs_each_patterns_best_attack_by_its_hidden_matches():
-    found = {
-        ("common", 600, True): (0.2, 0.1, 0.3),
-        ("middling", 300, True): (0.1, 0.4, 0.2),
-        ("worst", 100, True): (0.9, 0.5, 0.1),
-        ("too rare", 50, False): (1, 1, 1),
-    }
-    table = pd.DataFrame(
+def test_the_pooled_auc_and_its_interval_equal_brute_force(events):
+    patterns = {"pair": ("T02", "T01"), "triple": POLICY.private[0].types, "rare": ("T03",) * 3}
+    policy = replace(POLICY, private=tuple(pac.Pattern(*each) for each in patterns.items()))
+    examination, attacks = Examination(events, policy), installed(["prior", "long-gap"])
+    findings = examination.attack(run("suppress-window", events, policy).release, attacks)
+    counted, hidden = ["pair", "triple"], []
+    aucs = {"long-gap": [], FLOOR: []}
+    for name in counted:
+        sample = examination.sample(name)
+        hidden.append(sample.held.sum())
+        for attack, found in aucs.items():
+            scores = findings.scores[name, attack]
+            found.append(
+                [roc_auc_score(sample.held, scores, sample_weight=w) for w in sample.weights.T]
+            )
+    pooled = pool(list(best_draws(findings)))
+    assert (pooled["patterns"], pooled["hidden"]) == (2, sum(hidden))
+    for attack, name in ("long-gap", "pooled_auc"), (FLOOR, "pooled_auc_baseline"):
+        value, *draws = np.dot(hidden, aucs[attack]) / sum(hidden)
+        expected = [value, *np.quantile(draws, [0.025, 0.975])]
+        assert [pooled[name + end] for end in ("", "_low", "_high")] == pytest.approx(expected)
+    for measure in "auc", "auc_low", "tpr_at_1", "tpr_at_1_high":
+        assert pooled[f"worst_{measure}"] == pytest.approx(strongest(findings.table)[measure])
+    assert pool(list(best_draws(findings, among=["prior"])))["pooled_auc"] == pytest.approx(0.5)
+
+
+def test_the_worst_pattern_is_that_of_each_measure_and_brings_its_own_baseline():
+    names = "auc", "auc_baseline", "tpr_at_1", "tpr_at_1_baseline"
+    patterns = {600: (0.9, 0.7, 0.2, 0.3), 100: (0.8, 0.75, 0.9, 0.1)}
+    found = pool(
         [
-            (*pattern, attack, share)
-            for pattern, shares in found.items()
-            for attack, share in zip(("a", "b", FLOOR), shares, strict=True)
-        ],
-        columns=["pattern", "positives", "counts", "attack", "tpr_at_1"],
+            {"hidden": hidden} | {name: [v, v] for name, v in zip(names, values, strict=True)}
+            for hidden, values in patterns.items()
+        ]
     )
-    assert pool(table) == pytest.approx(
-        {
-            "patterns": 3,
-            "hidden": 1000,
-            "pooled": (120 + 120 + 90) / 1000,
-            "pooled_baseline": (180 + 60 + 10) / 1000,
-            "median": 0.4,
-            "median_baseline": 0.2,
-            "worst": 0.9,
-            "worst_baseline": 0.1,
-        }
-    )
-    assert pool(table[~table["counts"]])["pooled"] is None
+    assert [found[f"worst_{name}"] for name in names] == [0.9, 0.7, 0.9, 0.1]
+    assert found["pooled_tpr_at_1"] == pytest.approx((120 + 90) / 700)
+    assert np.isnan(pool([])["pooled_auc"])
 
 
 def test_twins_stay_on_one_side():

@@ -1,6 +1,7 @@
 """The target `privacy`: its workloads, its tables and its figures."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from matplotlib.text import Text
 
 from pac import TickPolicy
 from pac.attacks.informed import FLOOR
+from pac.attacks.pooled import pool
 from pac.datasets import synthetic
 from pac.plots import privacy, privacy_headline
 from pac.plots.canvas import save, styled
@@ -25,6 +27,21 @@ SETTINGS = {
     "synthetic": {"events": 1, "types": 20, "patterns": 1, "mu": 1000, "sigma": 250, "seed": 0},
 }
 SPEED = pd.DataFrame({"mechanism": ["stealth"], "events_per_second": [19_999]})
+
+
+def assert_fits_a_column(draw):
+    with styled():
+        canvas = draw()
+        canvas.draw_without_rendering()
+        box = canvas.get_tightbbox()
+    assert 0 <= box.x0 < box.x1 <= canvas.get_figwidth() <= 3.4
+    texts = [text for text in canvas.findobj(Text) if text.get_text() and text.get_visible()]
+    assert min(text.get_size() for text in texts) >= 7
+
+
+def configured(**changes):
+    given = yaml.safe_load((Path(__file__).parents[1] / "workflow/config.yaml").read_text())
+    return Config(**given | changes)
 
 
 def test_the_dense_policy_has_each_length_alike_and_shares_its_types():
@@ -41,10 +58,19 @@ def test_each_key_of_the_synthetic_stream_has_a_seed_of_its_own():
 
 
 def test_the_published_policies_are_not_those_of_the_tuning():
-    given = yaml.safe_load((Path(__file__).parents[1] / "workflow/config.yaml").read_text())
-    dense = {name for name, _ in trials(Config(**given), []) if name.startswith("dense-")}
+    dense = {name for name, _ in trials(configured(), []) if name.startswith("dense-")}
     assert len(dense) >= 3
     assert min(int(name.removeprefix("dense-")) for name in dense) == 2001
+
+
+@pytest.mark.parametrize(
+    ("scale", "synthetic", "invoices"),
+    [("quick", [2], [20]), ("paper", [0.5, 2], [20]), ("full", [0.5, 1, 2], [5, 20, 50])],
+)
+def test_a_larger_scale_sweeps_more_epsilons(scale, synthetic, invoices):
+    jobs = trials(configured(scale=scale), [])
+    assert [run.epsilon for run in jobs[SWEEP, "reorder-graph"]] == synthetic
+    assert [run.epsilon for run in jobs[BASKETS, "reorder-graph"]] == invoices
 
 
 def test_the_sweep_takes_the_first_policy_and_a_stream_of_its_seed():
@@ -90,8 +116,11 @@ def test_the_trials_show_the_fingerprint_and_the_figures_are_drawn(tmp_path):
     assert scores["auc"]["reorder-graph"] > scores["auc"]["stealth"] + 0.1
     one_tick = found["gaps"].query("held and to == 1").set_index("mechanism")["share"]
     assert one_tick["reorder-graph"] > 0.7 > 0.02 > one_tick["stealth"]
-    for draw in privacy.detail, privacy.roc, privacy.gaps:
-        save(lambda draw=draw: draw(found, generated=False), [tmp_path / "figure.png"])
+    pooled = found["headline"].query("workload == @SWEEP").set_index("mechanism")
+    assert pooled["pooled_auc"].to_dict() == pytest.approx(scores["auc"].to_dict())
+    for draw in privacy.front, privacy.roc, privacy.gaps:
+        assert_fits_a_column(partial(draw, found, generated=False))
+        save(partial(draw, found, generated=False), [tmp_path / "figure.png"])
         labels = [text.get_text() for text in draw(found, generated=False).legends[0].texts]
         assert ("stealth" in labels) == (draw is not privacy.gaps)
 
@@ -100,53 +129,71 @@ def test_the_largest_training_size_is_the_attack_of_the_other_tables():
     size = {"sweep_events": 20_000, "first_seed": 0}
     workload = workloads.load(SWEEP, SETTINGS | {"size": {"privacy": size}}, [])
     policy = replace(workload.policy, private=workload.policy.private[:1], public=())
-    run = Run("gate-only", "gate-only", {}, shares=(0.25, 1))
+    run = Run("gate-only", "gate-only", {}, shares=(0.25, 0.999, 1))
     found = trial.run_all(replace(workload, policy=policy), [run])
-    few, every = found["training"]
+    # A share just under 1 is all keys too, but learnt anew.
+    few, anew, every = found["training"]
     shares = {row["attack"]: row["tpr_at_1"] for row in found["findings"]}
-    assert every["pooled"] == pytest.approx(shares["boosted-trees"])
-    assert every["pooled_baseline"] == pytest.approx(shares[FLOOR])
-    assert few["pooled"] != every["pooled"]
+    assert anew == every
+    assert every["pooled_tpr_at_1"] == pytest.approx(shares["boosted-trees"])
+    assert every["pooled_tpr_at_1_baseline"] == pytest.approx(shares[FLOOR])
+    assert few["pooled_auc"] < every["pooled_auc"]
     assert few["training_events"] < every["training_events"] / 3
 
 
+def draws_of(hidden, found, baseline):
+    """A pattern for which all draws of keys agree."""
+    values = {"auc": 0.9, "auc_baseline": 0.8, "tpr_at_1": found, "tpr_at_1_baseline": baseline}
+    return {"hidden": hidden} | {name: [value] * 2 for name, value in values.items()}
+
+
 def headline_of(stealth_qos=0.9, stealth_found=0.4):
-    """Two policies that have a pattern of the same name. The arguments are for the second."""
+    """Two policies and a sweep, with one pattern each. The arguments are for the second policy."""
     runs = [
-        ("dense-1", "reorder-graph", 0.7, 300, 0.8, 0.1),
-        ("dense-1", "stealth", 0.96, 300, 0.2, 0.1),
-        ("dense-2", "reorder-graph", 0.8, 100, 0.6, 0.3),
-        ("dense-2", "stealth", stealth_qos, 100, stealth_found, 0.3),
-        (SWEEP, "stealth", 0, 1000, 1, 1),
+        ("dense-1", "reorder-graph", None, 0.7, draws_of(300, 0.8, 0.1)),
+        ("dense-1", "stealth", None, 0.96, draws_of(300, 0.2, 0.1)),
+        ("dense-2", "reorder-graph", None, 0.8, draws_of(100, 0.6, 0.3)),
+        ("dense-2", "stealth", None, stealth_qos, draws_of(100, stealth_found, 0.3)),
+        (SWEEP, "stealth", 1, 0, draws_of(1000, 1, 1)),
+        (SWEEP, "stealth", 2, 0, draws_of(1000, 0.5, 1)),
     ]
-    scores = pd.DataFrame(
-        runs, columns=["workload", "mechanism", "qos", "positives", "attack", FLOOR]
-    )
-    findings = scores.rename(columns={"attack": "trees"}).melt(
-        ["workload", "mechanism", "positives"], ["trees", FLOOR], "attack", "tpr_at_1"
-    )
-    return tables.headline(scores, findings.assign(pattern="p", counts=True))
+    scores = pd.DataFrame(runs, columns=["workload", "mechanism", "epsilon", "qos", "draws"])
+    scores["budget"] = None
+    return tables.headline(scores, scores[tables.RUN].join(pd.DataFrame(list(scores["draws"]))))
 
 
 def test_the_headline_pools_the_dense_policies_alone():
     rows = headline_of().query("mechanism == 'stealth'").set_index("workload")
-    shown = rows[["qos", "patterns", "pooled", "pooled_baseline", "worst", "worst_baseline"]]
-    assert list(shown.index) == ["all", "dense-1", "dense-2"]
+    found = [f"{over}_tpr_at_1{who}" for over in ("pooled", "worst") for who in ("", "_baseline")]
+    shown = rows[["qos", "patterns", *found]]
     assert list(shown.loc["all"]) == pytest.approx([0.93, 2, 100 / 400, 60 / 400, 0.4, 0.3])
+    assert list(rows.loc["all", ["qos_min", "qos_max"]]) == [0.9, 0.96]
     assert list(shown.loc["dense-1"]) == pytest.approx([0.96, 1, 0.2, 0.1, 0.2, 0.1])
+    assert list(rows.loc[SWEEP, "pooled_tpr_at_1"]) == [1, 0.5]
 
 
 @pytest.mark.parametrize(
     ("qos", "found", "claimed"), [(0.9, 0.4, True), (0.79, 0.4, False), (0.9, 0.61, False)]
 )
 def test_the_front_claims_a_lead_only_if_every_policy_shows_it(qos, found, claimed):
-    canvas = privacy_headline.front({"headline": headline_of(qos, found)})
+    canvas = privacy_headline.trade_off({"headline": headline_of(qos, found)})
     assert ("leaks less" in canvas.get_suptitle()) == claimed
 
 
+def test_the_front_gives_the_pooled_and_the_worst_figure_of_each_mechanism():
+    (axes,) = privacy_headline.trade_off({"headline": headline_of()}).axes
+    places = {text.get_text().split()[-1]: text.xy for text in axes.texts}
+    expected = {"75%": (0.75, 0.75), "80%": (0.75, 0.8), "25%": (0.93, 0.25), "40%": (0.93, 0.4)}
+    for label, place in expected.items():
+        assert places[label] == pytest.approx(place)
+
+
 def training_of(last_baseline=0.3):
-    sizes = {"mechanism": "stealth", "training_events": [1000, 4000]}
-    return pd.DataFrame(sizes | {"pooled": [0.1, 0.3], "pooled_baseline": [0.2, last_baseline]})
+    sizes = {1000: draws_of(1, 0.1, 0.2), 4000: draws_of(1, 0.3, last_baseline)}
+    return pd.DataFrame(
+        {"mechanism": "stealth", "training_events": events, **pool([draws])}
+        for events, draws in sizes.items()
+    )
 
 
 @pytest.mark.parametrize(("last", "claimed"), [(0.3, True), (0.1, False)])
@@ -155,13 +202,9 @@ def test_the_training_figure_claims_growth_only_if_every_line_grows(last, claime
     assert ("find more" in canvas.get_suptitle()) == claimed
 
 
-@pytest.mark.parametrize("draw", [privacy_headline.front, privacy_headline.training])
+@pytest.mark.parametrize("draw", [privacy_headline.trade_off, privacy_headline.training])
 def test_the_summary_figures_can_be_read_in_a_column(draw):
-    with styled():
-        canvas = draw({"headline": headline_of(), "training": training_of()})
-        canvas.draw_without_rendering()
-        assert canvas.get_tightbbox().width <= canvas.get_figwidth() == 3.33
-    assert min(text.get_size() for text in canvas.findobj(Text) if text.get_text()) >= 7
+    assert_fits_a_column(partial(draw, {"headline": headline_of(), "training": training_of()}))
 
 
 @pytest.mark.parametrize(("ours", "met"), [(0.94, "yes"), (0.96, "no")])

@@ -12,11 +12,13 @@ from pac.plots import privacy, privacy_headline
 from pac.plots.canvas import save
 from pac.study.benchmark import write_summary
 from pac.study.pages import for_spreadsheets
-from pac.study.privacy.design import FIGURES, TABLES
+from pac.study.privacy.design import ALL_DENSE, FIGURES, TABLES
 from pac.study.privacy.tables import RUN, gather
 from pac.study.privacy.trial import Rows
 
-_SHOWN = [*RUN, "qos", "exposed", "withheld", "auc", "over_floor", "tpr_at_1", "pooled"]
+_SHOWN = [*RUN, "qos", "exposed", "withheld", "auc", "over_floor", "tpr_at_1"]
+_POOLED = ["pooled_auc", "pooled_tpr_at_1", "pooled_tpr_at_1_baseline"]
+_WORST = ["worst_auc", "worst_tpr_at_1", "worst_tpr_at_1_baseline"]
 _DPI = 300
 
 
@@ -30,23 +32,26 @@ def main(summary: Path, figures: Path, speed: Path, settings: str, parts: list[P
     for name in TABLES:
         write(for_spreadsheets(tables[name]), summary.with_name(f"{name}.csv"))
     drawings = (
-        privacy_headline.front,
+        privacy_headline.trade_off,
         privacy_headline.training,
         *(
             partial(draw, generated=given["generated"])
-            for draw in (privacy.detail, privacy.roc, privacy.gaps)
+            for draw in (privacy.front, privacy.roc, privacy.gaps)
         ),
     )
     for name, draw in zip(FIGURES, drawings, strict=True):
         paths = [figures / f"{name}.{end}" for end in ("pdf", "png")]
         save(partial(draw, tables), paths, dpi=_DPI)
+    together = tables["headline"][tables["headline"]["workload"] == ALL_DENSE]
     shown = {
         "The strongest attacks; epsilon is in sigmas or in lines, and over_floor is the AUC above "
         "the context baseline": tables["scores"][_SHOWN].fillna(""),
-        "The share of the hidden matches found at 1% false positives, under the dense policies": (
-            tables["headline"].fillna("")
-        ),
-        "The same for boosted-trees alone, by its training data": tables["training"].fillna(""),
+        "Under all dense policies: pooled over the patterns, and on the worst one": together[
+            ["mechanism", "qos", *_POOLED, *_WORST]
+        ].fillna(""),
+        "boosted-trees under the first dense policy, by its training data": tables["training"][
+            ["mechanism", "training_events", *_POOLED]
+        ].fillna(""),
         "pac.protect under the first dense policy": timings,
         "The targets of stealth": tables["targets"],
     }

@@ -1,6 +1,5 @@
 """The figures of the target `privacy` that compare every mechanism."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,26 +7,24 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import NullLocator, PercentFormatter
 
+from pac.plots.privacy_column import (
+    BASELINE,
+    KEPT,
+    SMALL_POINTS,
+    TEXT_POINTS,
+    Tables,
+    column,
+    interval,
+    say_too_few,
+)
 from pac.plots.style import line_style
 from pac.plots.sweep import bar_style, stamp_generated
 from pac.study.privacy.design import BASKETS, SWEEP, USUAL, is_mechanism, is_usual
 
-Tables = Mapping[str, pd.DataFrame]
-
 _FRONT: dict[str, Any] = {"color": "0.85", "linewidth": 3, "zorder": 1, "label": "best trade-offs"}
-BASELINE: dict[str, Any] = {
-    "color": "0.25",
-    "linewidth": 1,
-    "linestyle": (0, (6, 2, 1, 2)),
-    "label": "context baseline",
-}
 _UNITS = {SWEEP: "\N{GREEK SMALL LETTER SIGMA}", BASKETS: " lines"}
-_MEASURES = {
-    "auc": "Chance of ranking a hidden match\nabove another window (AUC)",
-    "tpr_at_1": "Hidden matches found\nat 1% false alarms",
-}
 _MARK_EVERY = 9
 _GAP_PANELS = "reorder-ilp", "reorder-graph", "optimal", "stealth"
 
@@ -39,100 +36,81 @@ def pareto(qos: "pd.Series[float]", attack: "pd.Series[float]") -> pd.DataFrame:
     return points[points["attack"] < points["attack"].cummin().shift(fill_value=np.inf)]
 
 
-def detail(tables: Tables, *, generated: bool) -> Canvas:
-    """Every mechanism and setting on both workloads, by two measures of the worst pattern."""
-    canvas = Canvas(figsize=(7, 6.6))
-    panels = canvas.subplots(2, 2, sharex="col")
-    for column, workload in enumerate(USUAL):
+def front(tables: Tables, *, generated: bool) -> Canvas:
+    """Every mechanism and setting on both workloads, by its worst pattern."""
+    canvas, panels = column("Each mechanism's worst pattern:\nlower right is better", 6.2, (2, 1))
+    for axes, workload in zip(panels, USUAL, strict=True):
         runs = _of(tables["scores"], workload)
-        for axes, measure in zip(panels[:, column], _MEASURES, strict=True):
-            _draw_runs(axes, runs.astype({measure: float}).dropna(subset=measure), measure)
-        swept = ", ".join(f"{epsilon:g}" for epsilon in sorted(runs["epsilon"].dropna().unique()))
-        title = f"{_name(workload, generated)}\nlargest shift ε = {swept}{_UNITS[workload]}"
-        panels[0, column].set_title(title)
-        panels[1, column].set_xlabel("Useful matches kept (QoS)")
-        panels[1, column].xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        panels[1, column].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    for axes, label in zip(panels[:, 0], _MEASURES.values(), strict=True):
-        axes.set_ylabel(label)
-    title = "The strongest attack on each mechanism's worst pattern: lower right is better"
-    note = "Markers grow with ε, or with pattern-dp's budget. Bars are 95% intervals over keys."
-    return _finish(canvas, f"{title}\n{note}", generated)
+        _draw_runs(axes, runs.astype({"tpr_at_1": float}).dropna(subset="tpr_at_1"))
+        swept = sorted(runs["epsilon"].dropna().unique())
+        axes.set_title(_name(workload, generated, swept), size=TEXT_POINTS)
+        axes.set(xlabel=KEPT, ylabel="Hidden matches found\nat 1% false alarms")
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    note = "Markers grow with ε, or with pattern-dp's budget.\nBars are 95% intervals over keys."
+    return _finish(canvas, note, generated)
 
 
-def _draw_runs(axes: Axes, runs: pd.DataFrame, measure: str) -> None:
+def _draw_runs(axes: Axes, runs: pd.DataFrame) -> None:
     if runs.empty:
         say_too_few(axes)
         return
-    best = pareto(runs["qos"], runs[measure])
+    best = pareto(runs["qos"], runs["tpr_at_1"])
     axes.step(best["qos"], best["attack"], where="post", **_FRONT)
-    axes.axhline(runs[f"floor_{measure}"].max(), **BASELINE)
+    axes.axhline(runs["floor_tpr_at_1"].max(), **BASELINE)
     for name, line in runs.groupby("mechanism", sort=False):
         style = _hollow(str(name))
-        axes.vlines(line["qos"], *_interval(line, measure), **bar_style(style))
-        axes.plot(line["qos"], line[measure], label=name, markevery=[], **style)
-        sizes = np.linspace(4, 9, len(line)) if len(line) > 1 else [7]
-        for qos, value, size in zip(line["qos"], line[measure], sizes, strict=True):
+        axes.vlines(line["qos"], *interval(line, "tpr_at_1"), **bar_style(style))
+        axes.plot(line["qos"], line["tpr_at_1"], label=name, markevery=[], **style)
+        sizes = np.linspace(4, 7, len(line)) if len(line) > 1 else [6]
+        for qos, value, size in zip(line["qos"], line["tpr_at_1"], sizes, strict=True):
             axes.plot(qos, value, **style, markersize=size, zorder=3)
 
 
 def roc(tables: Tables, *, generated: bool) -> Canvas:
-    canvas = Canvas(figsize=(7, 4.4))
-    for axes, workload in zip(canvas.subplots(1, 2, sharey=True), USUAL, strict=True):
+    canvas, panels = column("The strongest attack on\neach mechanism's worst pattern", 6.2, (2, 1))
+    for axes, workload in zip(panels, USUAL, strict=True):
         curves = _usual(tables["curves"], workload)
         for index, (name, line) in enumerate(curves.groupby("mechanism", sort=False)):
             # Each curve has its markers at other rates, so that equal curves both show.
             style, marked = _hollow(str(name)), slice(index % _MARK_EVERY, None, _MARK_EVERY)
             points = line.iloc[marked]
-            axes.vlines(points["fpr"], *_interval(points, "tpr"), **bar_style(style))
-            axes.plot(line["fpr"], line["tpr"], label=name, markevery=marked, **style)
+            axes.vlines(points["fpr"], *interval(points, "tpr"), **bar_style(style))
+            axes.plot(line["fpr"], line["tpr"], label=name, markevery=marked, markersize=4, **style)
         if len(curves):
             axes.plot(curves.groupby("fpr")["floor"].max(), **BASELINE)
         axes.plot(*[np.geomspace(1e-3, 1)] * 2, color="0.6", linewidth=0.8, label="a guess")
         axes.set(xscale="log", xlabel="False alarms", ylabel="Hidden matches found")
         axes.set_xticks([0.001, 0.01, 0.1, 1], ["0.1%", "1%", "10%", "100%"])
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.label_outer()
-        axes.set_title(f"{_name(workload, generated)}\nε = {USUAL[workload]:g}{_UNITS[workload]}")
-    title = "The strongest attack on each mechanism's worst pattern, with 95% intervals over keys"
-    return _finish(canvas, title, generated)
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.set_title(_name(workload, generated, [USUAL[workload]]), size=TEXT_POINTS)
+    return _finish(canvas, "Bars are 95% intervals over keys.", generated)
 
 
 def gaps(tables: Tables, *, generated: bool) -> Canvas:
     bars = _usual(tables["gaps"], SWEEP)
     shown = [name for name in _GAP_PANELS if name in set(bars["mechanism"])]
     shown = shown or list(bars["mechanism"].unique()[:4])
-    canvas = Canvas(figsize=(7, 3.2))
-    panels = canvas.subplots(1, len(shown), sharey=True, squeeze=False)[0]
+    title = "The smallest gap between reversed events,\nin the windows that hid a match"
+    canvas, panels = column(title, 3.9, (2, 2) if len(shown) == 4 else (len(shown), 1))
     for axes, name in zip(panels, shown, strict=True):
         own = bars[bars["mechanism"] == name]
         held, others = own[own["held"]], own[~own["held"]]
         places = np.arange(len(held))
         axes.bar(places, held["share"], color=line_style(name)["color"])
-        label = "the windows that did not hold the pattern"
-        axes.plot(places, others["share"], "o", color="0.3", markerfacecolor="white", label=label)
+        dots: dict[str, Any] = {"color": "0.3", "markerfacecolor": "white", "markersize": 3}
+        axes.plot(places, others["share"], "o", label="the windows that hid none", **dots)
         axes.set_xticks(places[::3], held["to"].astype(str)[::3])
-        axes.set(title=name, xlabel="Gap, up to (ticks)", ylabel="Share of the windows")
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.set(xlabel="Gap, up to (ticks)", ylabel="Share of windows")
+        axes.set_title(name, size=TEXT_POINTS)
+        axes.grid(visible=False, axis="x")
         axes.label_outer()
-    title = "The smallest gap between two reversed events, in the windows that hid a match"
-    return _finish(
-        canvas, f"{title}\n{_name(SWEEP, generated)}, ε = {USUAL[SWEEP]:g}{_UNITS[SWEEP]}", False
-    )
-
-
-def say_too_few(axes: Axes) -> None:
-    axes.text(0.5, 0.5, "too few matches to tell", ha="center", transform=axes.transAxes)
+    return _finish(canvas, _name(SWEEP, generated, [USUAL[SWEEP]]), False)
 
 
 def _hollow(mechanism: str) -> dict[str, Any]:
     """A marker that leaves those below it visible."""
     style = line_style(mechanism)
     return style | {"markerfacecolor": "none", "markeredgecolor": style["color"], "linewidth": 1}
-
-
-def _interval(rows: pd.DataFrame, measure: str) -> tuple["pd.Series[float]", "pd.Series[float]"]:
-    return rows[f"{measure}_low"], rows[f"{measure}_high"]
 
 
 def _of(table: pd.DataFrame, workload: str) -> pd.DataFrame:
@@ -147,20 +125,27 @@ def _usual(table: pd.DataFrame, workload: str) -> pd.DataFrame:
     return rows[np.array([is_usual(workload, *each) for each in settings], dtype=bool)]
 
 
-def _name(workload: str, generated: bool) -> str:
+def _name(workload: str, generated: bool, epsilons: list[float]) -> str:
     baskets = "Generated baskets" if generated else "Online Retail"
-    return "Synthetic stream, dense policy" if workload == SWEEP else f"{baskets}, order and counts"
+    name = "Synthetic stream" if workload == SWEEP else baskets
+    shifts = ", ".join(f"{epsilon:g}" for epsilon in epsilons)
+    return f"{name}, ε = {shifts}{_UNITS[workload]}" if shifts else name
 
 
-def _finish(canvas: Canvas, title: str, generated: bool) -> Canvas:
+def _finish(canvas: Canvas, note: str, generated: bool) -> Canvas:
     lines = [line for axes in canvas.axes for line in axes.get_lines()]
     handles: dict[object, Line2D] = {
         line.get_label(): line for line in lines if not str(line.get_label()).startswith("_")
     }
     canvas.legend(
-        handles=list(handles.values()), loc="outside lower center", ncols=4, handlelength=2.4
+        handles=list(handles.values()),
+        loc="outside lower center",
+        ncols=2,
+        handlelength=2.4,
+        fontsize=SMALL_POINTS,
+        title=note,
+        title_fontsize=SMALL_POINTS,
     )
-    canvas.suptitle(title, fontsize=9.5)
     if generated:
         stamp_generated(canvas)
     return canvas

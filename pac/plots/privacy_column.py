@@ -1,0 +1,51 @@
+"""Give the figures of the target `privacy` the width of a paper's column, and the same words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
+from matplotlib.ticker import PercentFormatter
+
+Tables = Mapping[str, pd.DataFrame]
+
+WIDTH_INCHES = 3.33
+TITLE_POINTS, TEXT_POINTS, SMALL_POINTS = 8.5, 8, 7
+KEPT = "Useful matches kept (QoS)"
+FOUND = "Hidden matches that an attacker finds\n(at 1% false alarms)"
+BASELINE: dict[str, Any] = {
+    "color": "0.25",
+    "linewidth": 1,
+    "linestyle": (0, (6, 2, 1, 2)),
+    "label": "context baseline",
+}
+
+
+def column(title: str, height: float, shape: tuple[int, int] = (1, 1)) -> tuple[Canvas, list[Axes]]:
+    """A canvas with rows and columns of panels, whose y axes show shares. `height` is in inches."""
+    canvas = Canvas(figsize=(WIDTH_INCHES, height))
+    canvas.suptitle(title, size=TITLE_POINTS, weight="bold")
+    panels = list(canvas.subplots(*shape, squeeze=False).flat)
+    for axes in panels:
+        axes.set_ylim(0, 1.05)
+        axes.set_yticks(np.linspace(0, 1, 5))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.tick_params(labelsize=SMALL_POINTS, pad=0)
+        axes.xaxis.label.set_fontsize(TEXT_POINTS)
+        axes.yaxis.label.set_fontsize(TEXT_POINTS)
+    return canvas, panels
+
+
+def footnote(canvas: Canvas, text: str) -> None:
+    canvas.supxlabel(text, size=SMALL_POINTS, color="0.35")
+
+
+def say_too_few(axes: Axes) -> None:
+    place = {"ha": "center", "transform": axes.transAxes}
+    axes.text(0.5, 0.5, "too few matches to tell", place, size=TEXT_POINTS)
+
+
+def interval(rows: pd.DataFrame, measure: str) -> tuple["pd.Series[float]", "pd.Series[float]"]:
+    return rows[f"{measure}_low"], rows[f"{measure}_high"]
