@@ -1,6 +1,7 @@
 """Mining, the generated data, and the workloads that seeds draw."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -12,7 +13,7 @@ from pac import InputError
 from pac.datasets import baskets, synthetic
 from pac.datasets.mining import mine
 from pac.datasets.prepared import Prepared
-from pac.datasets.scenarios import shared_pairs
+from pac.datasets.scenarios import shared_pairs, shared_types
 from pac.testing import random_case
 
 
@@ -69,31 +70,56 @@ def test_more_public_patterns_extend_a_draw_and_keep_the_private_ones():
         data.draw(3, 11, 90)
 
 
-def test_the_scenarios_are_those_of_section_5_4():
+@pytest.fixture(scope="module")
+def mined():
     stream = Prepared(baskets.basket_events(baskets.generate_lines(1500)), [], baskets.CLOCK).stream
-    data = Prepared(
-        pd.DataFrame(), [types for types, _ in mine(stream, baskets.PATTERN_QUOTAS)], 10
-    )
+    top = [types for types, _ in mine(stream, baskets.PATTERN_QUOTAS)]
+    more = [types for types, _ in mine(stream, {2: 200, 3: 100}) if types not in top]
+    return Prepared(pd.DataFrame(), top, more_patterns=more)
+
+
+@pytest.mark.parametrize("larger_pool", [True, False])
+def test_the_scenarios_are_those_of_section_5_4(mined, larger_pool):
+    data = mined if larger_pool else replace(mined, more_patterns=())
 
     def pairs(patterns):
         return [pair for pattern in patterns for pair in set(combinations(pattern.types, 2))]
 
+    def types_of(patterns):
+        return {type for pattern in patterns for type in pattern.types}
+
     for seed in range(5):
         draws = {name: data.draw(seed, 5, 15, name) for name in ("best", "average", "worst")}
         private, shares = draws["best"][0], {}
+        assert {secret.types for secret in private} <= set(data.patterns)
         for name, (secrets, public) in draws.items():
-            assert (secrets, len(set(secrets + public))) == (private, 20)
+            assert (secrets, len({p.types for p in secrets + public})) == (private, 20)
             for pattern, secret in product(public, private):
                 types = iter(pattern.types)
                 assert not all(type in types for type in secret.types)
             shares[name] = np.mean([pair in pairs(private) for pair in pairs(public)])
             assert shared_pairs(private, public) == pytest.approx(shares[name])
+            in_public = np.mean([type in types_of(public) for type in types_of(private)])
+            assert shared_types(private, public) == pytest.approx(in_public)
+            assert in_public == 1 or not larger_pool
         assert shares["best"] == 0
         assert shares["average"] == pytest.approx(0.5, abs=0.05)
         assert shares["worst"] > shares["average"]
         assert set(pairs(private)) <= set(pairs(draws["worst"][1]))
     with pytest.raises(InputError, match="for all three scenarios"):
-        data.draw(0, 10, 90, "best")
+        data.draw(0, 70, 30, "best")
+
+
+def test_a_pool_that_cannot_share_all_types_still_gives_scenarios():
+    data = Prepared(pd.DataFrame(), list(map(tuple, ["ABC", "AB", "BC", "AC", "BA", "XY", "YZ"])))
+    private, public = data.draw(0, 1, 3, "best")
+    assert (shared_pairs(private, public), shared_types(private, public)) == (0, 2 / 3)
+
+
+def test_the_larger_pool_changes_no_draw_without_a_scenario(mined, tmp_path):
+    assert mined.draw(3, 10, 40) == replace(mined, more_patterns=()).draw(3, 10, 40)
+    mined.save(tmp_path / "data.parquet")
+    assert Prepared.load(tmp_path / "data.parquet").more_patterns == mined.more_patterns
 
 
 def test_the_first_keys():

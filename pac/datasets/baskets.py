@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pac.datasets.prepared import Prepared
+from pac.datasets.prepared import Prepared, Types
 from pac.model.duration import Clock
 
 REAL, GENERATED = "online-retail", "generated-baskets"
@@ -22,6 +22,8 @@ MIN_LINES, MAX_LINES = 4, 800
 
 PATTERN_QUOTAS = {2: 34, 3: 33, 4: 33}
 """The paper's 100 patterns of length 2 to 4. The plain top 100 would all have length 2."""
+POOL_QUOTAS = dict.fromkeys(PATTERN_QUOTAS, 500)
+"""The scenarios need more: few of the 100 share a private pattern's types but none of its pairs."""
 
 
 def files(name: str) -> tuple[str, str]:
@@ -29,9 +31,17 @@ def files(name: str) -> tuple[str, str]:
     return f"data/{name}/events.parquet", f"data/{name}/patterns.json"
 
 
+def more_patterns_file(name: str) -> str:
+    """Where it puts the rest of `POOL_QUOTAS`."""
+    return f"data/{name}/more-patterns.json"
+
+
 def load(events: Path, patterns: Path) -> Prepared:
-    listed = json.loads(patterns.read_text(encoding="utf-8"))
-    return Prepared(pd.read_parquet(events), [tuple(each["types"]) for each in listed], CLOCK)
+    return Prepared(pd.read_parquet(events), read_patterns(patterns), CLOCK)
+
+
+def read_patterns(path: Path) -> list[Types]:
+    return [tuple(each["types"]) for each in json.loads(path.read_text(encoding="utf-8"))]
 
 
 def stand_in(name: str) -> str:

@@ -23,12 +23,17 @@ def _baskets(name: str, invoices: int | Literal["all"]) -> Data:
     events = data.first(keys=None if invoices == "all" else invoices).events
     policy = {"tick": float(data.clock.tick), "epsilon": _EPSILON_LINES}
     in_lines = events.assign(time=events["time"] // baskets.TICKS_PER_LINE)
-    return Data(in_lines, policy, patterns=data.patterns, order_only=True)
+    more = baskets.read_patterns(Path(baskets.more_patterns_file(name)))
+    return Data(in_lines, policy, patterns=data.patterns, more_patterns=more, order_only=True)
+
+
+def _basket_files(name: str) -> tuple[str, ...]:
+    return *baskets.files(name), baskets.more_patterns_file(name)
 
 
 @dataset(
     citation="Chen, Online Retail, UCI Machine Learning Repository, doi:10.24432/C5BW33, CC BY 4.0",
-    files=baskets.files(baskets.REAL),
+    files=_basket_files(baskets.REAL),
     dates=False,
 )
 def online_retail(*, invoices: PositiveInt | Literal["all"] = 5_000) -> Data:
@@ -36,7 +41,7 @@ def online_retail(*, invoices: PositiveInt | Literal["all"] = 5_000) -> Data:
     return _baskets(baskets.REAL, invoices)
 
 
-@dataset(files=baskets.files(baskets.GENERATED), dates=False)
+@dataset(files=_basket_files(baskets.GENERATED), dates=False)
 def generated_baskets(*, invoices: PositiveInt | Literal["all"] = 5_000) -> Data:
     """Stands in for Online Retail where that cannot be had."""
     return _baskets(baskets.GENERATED, invoices)

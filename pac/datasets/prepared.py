@@ -23,6 +23,7 @@ from pac.model.stream import Stream
 Types = tuple[str, ...]
 MAX_WEIGHT = 10
 _USUAL_PRIVATE = 10
+_AS_THEY_ARE = "within", "twins", "order_only"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Prepared:
     """The WITHIN of each of `patterns`."""
     twins: Sequence[Sequence[str]] = ()
     order_only: bool = False
+    more_patterns: Sequence[Types] = ()
+    """Those from which a scenario may also take public ones."""
 
     def save(self, path: Path) -> None:
         table = self.events.copy(deep=False)
@@ -45,7 +48,7 @@ class Prepared:
             "tick": str(self.clock.tick),
             "dates": self.clock.dates,
             "policy": self.policy.to_dict(),
-            **{name: getattr(self, name) for name in ("patterns", "within", "twins", "order_only")},
+            **{name: getattr(self, name) for name in ("patterns", *_AS_THEY_ARE, "more_patterns")},
         }
         save_table(table, path)
 
@@ -67,7 +70,8 @@ class Prepared:
             list(map(tuple, about["patterns"])),
             Clock(Fraction(about["tick"]), about["dates"]),
             Draft.from_dict(about["policy"]),
-            *(about[name] for name in ("within", "twins", "order_only")),
+            **{name: about[name] for name in _AS_THEY_ARE},
+            more_patterns=list(map(tuple, about.get("more_patterns", ()))),
         )
 
     def first(self, *, keys: int | None = None) -> Self:
@@ -125,12 +129,18 @@ class Prepared:
                 f"{private} private and {public} public patterns are more than the "
                 f"{count} that the data set has"
             )
-        order = random.permutation(count).tolist()
-        weights = random.integers(1, MAX_WEIGHT + 1, count).tolist()
-        drawn = [Pattern(f"p{n}", self.patterns[n], self.within, weight=weights[n]) for n in order]
+        drawn = self._shuffled(self.patterns, "p", random)
         if scenario:
-            return choose(drawn, private, public, scenario)
+            more = self._shuffled(self.more_patterns, "q", random)
+            return choose(drawn, private, public, scenario, more)
         return drawn[:private], drawn[private : private + public]
+
+    def _shuffled(
+        self, pool: Sequence[Types], letter: str, random: np.random.Generator
+    ) -> list[Pattern]:
+        order = random.permutation(len(pool)).tolist()
+        weights = random.integers(1, MAX_WEIGHT + 1, len(pool)).tolist()
+        return [Pattern(f"{letter}{n}", pool[n], self.within, weight=weights[n]) for n in order]
 
 
 def _some(

@@ -32,6 +32,8 @@ class Data:
     order_only: bool = False
     """Whether the times are made up, so that an attacker is shown only the order."""
     skip_bad_rows: bool = False
+    more_patterns: Sequence[Sequence[str]] = ()
+    """Further sequences, from which a `scenario` may also take its public patterns."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ from pac import registry
 from pac.attacks.informed import FLOOR, Examination, strongest
 from pac.attacks.trial import Trial
 from pac.datasets.prepared import Prepared
-from pac.datasets.scenarios import shared_pairs
+from pac.datasets.scenarios import shared_pairs, shared_types
 from pac.driver.bulk import Outcome, drive
 from pac.driver.changes import Changes
 from pac.driver.setup import Setup
@@ -88,6 +88,7 @@ class Runner:
             **_scores(score, changes),
             **_proved(score, prove(stream, setup, outcome, judge, score) if in_one_step else None),
             "shared_pairs": shared_pairs(policy.private, policy.public),
+            "shared_types": shared_types(policy.private, policy.public),
             "keys": len(stream.key_names),
             **row,
         }
@@ -106,9 +107,8 @@ class Runner:
 
     def _for_workload(self, what: str, run: Run, make: Callable[[TickPolicy], _Kept]) -> _Kept:
         """Something that depends on the stream and the patterns alone."""
-        point = run.point.without("delay", "unresolved", "epsilon")
-        policy = workload(self._data(run), run.seed, point)
-        return self._kept(what, (run.seed, point), lambda: make(policy))
+        data, point = self._data(run), run.point.without("delay", "unresolved", "epsilon")
+        return self._kept(what, (run.seed, point), lambda: make(workload(data, run.seed, point)))
 
     def _setup(self, run: Run, *, afresh: bool = False) -> Setup:
         data, point = self._data(run), run.point.without("delay", "unresolved")

@@ -76,6 +76,7 @@ rule mine_patterns:
         code=source_files("pac.jobs.mine_patterns"),
     output:
         "data/{baskets}/patterns.json",
+        "data/{baskets}/more-patterns.json",
     log:
         "logs/mine_patterns/{baskets}.log",
     conda:
