@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_1samp
 
 from pac import InputError
 from pac.study.claims import Claim, Claims
@@ -109,7 +110,114 @@ def test_the_weakest_check_decides_each_case():
         "reproduced: x",
         "inconclusive: y",
         "not reproduced: z",
+        "Tally:   1 not reproduced.",
     ]
+
+
+def around(mean, half, seeds=3):
+    """Three leads whose 95% interval is `mean` plus and minus `half`."""
+    step = half * seeds**0.5 / T_2
+    return mean - step, mean, mean + step
+
+
+@pytest.mark.parametrize(
+    ("mean", "half", "rule", "verdict"),
+    [
+        (0, 0.9, {"above": 0}, "no difference that matters"),
+        (0.5, 0.1, {"above": 0}, "no difference that matters"),
+        (-0.5, 0.1, {"above": 0}, "no difference that matters"),
+        (0.9, 0.5, {"above": 0}, "reproduced"),
+        (0.5, 0.6, {"above": 0}, "inconclusive"),
+        (-0.5, 0.6, {"above": 0}, "not reproduced"),
+        (-0.9, 0.5, {"below": 0}, "reproduced"),
+        (-0.5, 0.6, {"below": 0}, "inconclusive"),
+        (0.5, 0.6, {"below": 0}, "not reproduced"),
+        (0.5, 0.4, {}, "reproduced"),
+        (0.5, 0.6, {}, "inconclusive"),
+        (2, 0.6, {}, "not reproduced"),
+        (5.5, 0.4, {"above": 4, "below": 5}, "reproduced"),
+        (0, 0.4, {"above": 4, "below": 5}, "not reproduced"),
+        (6.5, 0.4, {"above": 0, "below": 5}, "not reproduced"),
+    ],
+)
+def test_the_smallest_effect_of_interest(mean, half, rule, verdict):
+    cases, _ = judged(runs(around(mean, half)), LEAD | rule | {"smallest_effect": 1})
+    assert list(cases["verdict"]) == [verdict]
+
+
+def test_no_effect_is_a_ratio_of_one():
+    check = RATIO | {"below": 1, "smallest_effect": 0.05}
+    for factor, verdict in (0.9, "reproduced"), (0.97, "no difference that matters"):
+        table = runs([(factor - 1) * base for base in (10, 30, 20)])
+        assert list(judged(table, check)[0]["verdict"]) == [verdict]
+
+
+def test_the_verdicts_of_a_claim_are_those_of_holms_p_values():
+    corrected = 0
+    for seed in range(40):
+        leads = np.random.default_rng(seed).normal(0.7, 1, (5, 12))
+        check = LEAD | {"of": {"mechanism": "a", "epsilon": [1, 2, 3, 4, 5]}, "above": 0}
+        _, checks = judged(runs(*leads, base=[0] * 12), check)
+        p, significant = ttest_1samp(leads, 0, axis=1).pvalue, set()
+        for rank, number in enumerate(np.argsort(p)):
+            if p[number] >= 0.05 / (5 - rank):
+                break
+            significant.add(number)
+        assert set(np.flatnonzero(checks["verdict"] != "inconclusive")) == significant, seed
+        corrected += len(significant) < (p < 0.05).sum()
+    assert corrected > 10
+
+
+def test_a_case_outside_the_tally_changes_no_verdict_in_it():
+    table = runs(around(1, 0.99), around(-5, 9))
+    counted = LEAD | {"of": {"mechanism": "a", "epsilon": 1}, "above": 0}
+    other = counted | {"case": "ours", "of": {"mechanism": "a", "epsilon": 2}}
+    assert judged(table, counted, other)[0]["verdict"].tolist() == ["inconclusive"] * 2
+    cases, _ = judged(table, counted, other | {"tally": False})
+    assert [" ".join(line.split()) for line in verdict_lines(cases)] == [
+        "1 reproduced A is ahead",
+        "inconclusive: ours",
+        "Tally: 1 reproduced.",
+    ]
+    alone, _ = judged(table, counted | {"case": "ours", "tally": False})
+    assert [" ".join(line.split()) for line in verdict_lines(alone)] == [
+        "1 not in the tally A is ahead",
+        "reproduced: ours",
+    ]
+    with pytest.raises(InputError, match="differ in `tally`"):
+        judged(table, counted, counted | {"tally": False})
+
+
+def test_an_inconclusive_verdict_says_how_many_seeds_would_settle_it():
+    cases, _ = judged(runs((-0.5, 0.5, 1.5)), LEAD | {"above": 0})
+    # Tables of the t test's power give 34 for half a standard deviation, at 80%.
+    assert cases.loc[0, "seeds_needed"] == 34
+    assert cases.loc[0, "reason"] == "the interval includes 0; about 34 seeds would settle it"
+    hopeless, _ = judged(runs((-1, 0, 1)), LEAD | {"above": 0})
+    assert hopeless.loc[0, "reason"].endswith("not even 1,000,000 seeds would settle it")
+
+
+def test_a_case_needs_the_seeds_of_its_most_open_check():
+    check = LEAD | {"of": {"mechanism": "a", "epsilon": [1, 2]}, "above": 0}
+    cases, checks = judged(runs((0, 1, 2), (-0.9, 0.1, 1.1)), check)
+    assert cases.loc[0, "seeds_needed"] == checks["seeds_needed"].max() > 100
+
+
+def test_an_interval_stays_inside_the_range_of_its_measure():
+    table = runs((0, 0, 0), base=(0, 0.1, 1)).rename(columns={"qos": "recall"})
+    level = {"measure": "recall", "of": {"mechanism": "a"}, "level": True, "below": 0.5}
+    assert judged(table, level)[0].loc[0, ["low", "high"]].tolist() == [0, 1]
+    counts = table.rename(columns={"recall": "exposed"})
+    never = {"measure": "exposed", "of": {"mechanism": "a"}, "never": True}
+    assert judged(counts, never)[0].loc[0, "low"] == 0
+
+
+def test_a_measure_can_be_read_against_the_untouched_stream():
+    table = runs((0.1, 0.1, 0.1), base=(0.2, 0.3, 0.4)).rename(columns={"qos": "recall"})
+    table["recall_untouched"] = np.where(table["mechanism"] == "a", 0.5, 0.2)
+    check = LEAD | {"measure": "recall", "above": 0}
+    assert judged(table, check)[0].loc[0, "mean"] == 0.1
+    assert judged(table, check | {"against_control": True})[0].loc[0, "mean"] == -0.2
 
 
 def test_generated_baskets_give_no_verdict_and_no_number():
@@ -157,6 +265,8 @@ def test_a_level_is_judged_as_it_is_with_its_sign(below, verdict):
     ("check", "message"),
     [
         (LEAD, "all others need one"),
+        (LEAD | {"above": 0, "against_control": True}, "is for the measures precision and recall"),
+        (LEAD | {"smallest_effect": 0}, "greater than 0"),
         (LEAD | RATIO | {"above": 0}, "give one of"),
         (LEAD | {"above": 1, "below": 0}, "less than"),
         (LEAD | {"above": 0, "minus": {"epsilon": 1}}, "has to name the epsilon"),

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import product
-from typing import Annotated, Self
+from typing import Annotated, Self, get_args
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from pac.model.errors import InputError, located, unknown
 from pac.model.schema import Name, Schema, as_list
-from pac.study.schema import Measure, Study
+from pac.study.schema import AttackMeasure, Measure, Study
 
 Values = Annotated[tuple[str, ...], BeforeValidator(as_list), Field(min_length=1)]
 
@@ -27,13 +27,23 @@ class Check(Schema):
     level: bool = False
     """Judge the measure itself, and not its difference from other runs."""
     never: bool = False
+    smallest_effect: PositiveFloat | None = None
+    """The smallest effect of interest. `Rule` says what it does to a verdict."""
+    against_control: bool = False
+    """Take from an attack's measure what the same attack gets on the untouched stream."""
+    tally: bool = True
+    """Whether it tests what the paper says. If not, it is shown beside the claim's verdict."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if [bool(self.minus), bool(self.over), self.level, self.never].count(True) != 1:
             raise InputError("give one of `minus`, `over`, `level` and `never`")
-        if self.never != (self.above is None and self.below is None):
-            raise InputError("`never` takes no `above` or `below`, and all others need one")
+        if self.never != ({self.above, self.below, self.smallest_effect} == {None}):
+            raise InputError(
+                "`never` takes no `above`, `below` or `smallest_effect`, and all others need one"
+            )
+        if self.against_control and not set(self.measure) <= set(get_args(AttackMeasure)):
+            raise InputError("`against_control` is for the measures precision and recall")
         if self.above is not None and self.below is not None and self.above >= self.below:
             raise InputError("`above` has to be less than `below`")
         if unpaired := self.base.keys() - self.of.keys():
@@ -55,6 +65,13 @@ class Claim(Schema):
     says: str
     study: Name
     checks: Annotated[tuple[Check, ...], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        cases = [{c.case for c in self.checks if c.tally == tally} for tally in (True, False)]
+        if mixed := cases[0] & cases[1]:
+            raise InputError(f"the checks of the case {min(mixed)!r} differ in `tally`")
+        return self
 
     @property
     def values(self) -> list[tuple[str, str]]:

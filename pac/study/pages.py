@@ -12,9 +12,12 @@ import pandas as pd
 
 _METHOD = (
     "An effect is the mean over seeds of a difference, or the geometric mean of a ratio, between "
-    "runs with the same seed, with Student's 95% interval. A check is reproduced if the whole "
-    "interval meets its rule, not reproduced if no part does, and otherwise inconclusive. "
-    "Each row here shows the weakest check of its claim or case, which decides the verdict."
+    "runs with the same seed. Its interval is Student's, widened by Holm's method so that 95% "
+    "holds for a claim's checks together. A check finds no difference that matters if the whole "
+    "interval is nearer to no effect than the smallest effect of interest. Otherwise it is "
+    "reproduced if the whole interval meets its rule, not reproduced if the interval rules out "
+    "every effect of interest that does, and else inconclusive. Each row here shows the weakest "
+    "check of its case, which decides the verdict. A case outside the tally is our addition."
 )
 _STYLE = (
     "<style>.claims {font-family: sans-serif} .claims table {border-collapse: collapse; "
@@ -96,10 +99,14 @@ def _readable(rows: pd.DataFrame) -> pd.DataFrame:
         {
             "Claim": rows["claim"],
             "Case": rows["case"],
+            "In the tally": rows["tally"].map({True: "yes", False: "no"}),
             "Verdict": rows["verdict"],
             "Effect": rows["measure"] + ": " + rows["effect"],
             "Measured": [interval_text(*interval) for interval in intervals],
             "Rule": rows["rule"],
+            "Smallest effect": [
+                f"{at:g}" if pd.notna(at) else "" for at in rows["smallest_effect"]
+            ],
         }
     )
 
@@ -123,17 +130,21 @@ def interval_text(mean: float, low: float, high: float, places: int | None = Non
 def _provenance(runs: Mapping[str, pd.DataFrame]) -> Iterator[dict[str, object]]:
     for study, table in runs.items():
         scored = table.dropna(subset="keys").fillna({"params": ""})
-        for (dataset, _), part in scored.groupby(["dataset", "data_fingerprint"], sort=False):
-            first = part.iloc[0]
+        for dataset, part in scored.groupby("dataset", sort=False):
+            first, *others = part["data_fingerprint"].unique()
             yield {
                 "Study": study,
                 "Data": dataset,
-                "Keys": f"{first['keys']:,.0f}",
-                "Events": f"{first['events']:,.0f}",
-                "Fingerprint": first["data_fingerprint"],
+                "Keys": _span(part["keys"]),
+                "Events": _span(part["events"]),
+                "Fingerprint": first + f" and {len(others)} more" * bool(others),
                 "Seeds": part["seed"].nunique(),
                 "Parameters": "; ".join(filter(None, part["params"].unique())),
             }
+
+
+def _span(counts: "pd.Series[float]") -> str:
+    return " to ".join(dict.fromkeys(f"{count:,.0f}" for count in (counts.min(), counts.max())))
 
 
 def _plain(text: object) -> str:

@@ -7,20 +7,26 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from pac.study.reference import DIFFERENT, EQUAL, MISSING, NEW, WITHIN
+from pac.study.rule import WORST_FIRST
 
 WIDTH = 100
+_OUTSIDE = "not in the tally"
 
 
 def verdict_lines(claims: pd.DataFrame) -> Iterator[str]:
-    """A line for each claim and, where its cases part ways, one for each of their verdicts."""
-    indent = max(map(len, claims["claim"]), default=0)
+    """A line for each claim, one for each verdict of its other cases, and then the tally."""
+    indent, tally = max(map(len, claims["claim"]), default=0), Counter[str]()
+    width = max(map(len, [*claims["verdict"], _OUTSIDE]))
     for name, cases in claims.groupby("claim", sort=False):
-        verdicts = cases.groupby("verdict", sort=False)["case"].agg("; ".join)
-        verdict = verdicts.index[0] if len(verdicts) == 1 else "by case"
-        yield _wrapped(f"{name:>{indent}}  {verdict:<14}  ", cases["says"].iloc[0])
-        if len(verdicts) > 1:
-            for verdict, named in verdicts.items():
-                yield _wrapped(" " * (indent + 20), f"{verdict}: {named}")
+        counted = cases[cases["tally"].astype(str) == "True"]
+        verdict = min(counted["verdict"], key=WORST_FIRST.index, default=_OUTSIDE)
+        tally[verdict] += 1
+        yield _wrapped(f"{name:>{indent}}  {verdict:<{width}}  ", cases["says"].iloc[0])
+        others = cases.drop(counted.index) if counted["verdict"].nunique() == 1 else cases
+        for verdict, named in others.groupby("verdict", sort=False)["case"].agg("; ".join).items():
+            yield _wrapped(" " * (indent + width + 6), f"{verdict}: {named}")
+    if counts := [f"{tally[v]} {v}" for v in reversed(WORST_FIRST) if tally[v]]:
+        yield _wrapped("Tally:   ", ", ".join(counts) + ".")
 
 
 def comparison_lines(standings: Mapping[str, list[str]], unlike: list[str]) -> Iterator[str]:

@@ -4,17 +4,24 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from pac.datasets.baskets import GENERATED, REAL
 from pac.study.claims import Check, Claim
+from pac.study.inference import ALPHA, MOST_SEEDS, Effect, holm
+from pac.study.limits import limits_of
 from pac.study.point import Point, spelling
-from pac.study.statistics import mean_interval, rounded, select
+from pac.study.rule import (
+    INCONCLUSIVE,
+    NOT_EVALUATED,
+    NOT_REPRODUCED,
+    REPRODUCED,
+    WORST_FIRST,
+    Rule,
+)
+from pac.study.run import CONTROL
+from pac.study.statistics import rounded, select
 
-REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"
-INCONCLUSIVE, NOT_EVALUATED = "inconclusive", "not evaluated"
-_WORST_FIRST = NOT_EVALUATED, NOT_REPRODUCED, INCONCLUSIVE, REPRODUCED
 _AXES = "dataset", "mechanism", "attack", *Point.model_fields
 
 Row = dict[str, object]
@@ -22,7 +29,15 @@ Row = dict[str, object]
 COLUMNS = [
     *("claim", "section", "says", "case", "dataset", "measure", "effect"),
     *("mean", "low", "high", "seeds", "rule", "verdict", "reason"),
+    *("tally", "smallest_effect", "confidence", "seeds_needed"),
 ]
+
+
+class _Measured(NamedTuple):
+    check: Check
+    row: Row
+    effect: Effect | None = None
+    """None if the row has its verdict already."""
 
 
 def judge(
@@ -32,16 +47,19 @@ def judge(
     rows = [
         {"claim": name, "section": claim.section, "says": claim.says, **row}
         for name, claim in claims.items()
-        for check in claim.checks
-        for row in _checked(check, runs[claim.study])
+        for row in _judged(claim, runs[claim.study])
     ]
     checks = pd.DataFrame(rows, columns=[*COLUMNS, "margin"])
     cases = [_case(part) for _, part in checks.groupby(["claim", "case"], sort=False)]
-    return rounded(pd.DataFrame(cases, columns=COLUMNS)), rounded(checks[COLUMNS])
+    return _tidy(pd.DataFrame(cases, columns=COLUMNS)), _tidy(checks[COLUMNS])
+
+
+def _tidy(table: pd.DataFrame) -> pd.DataFrame:
+    return rounded(table).astype({"seeds_needed": "Int64", "confidence": float})
 
 
 def _case(checks: pd.DataFrame) -> Row:
-    ranked = checks.assign(rank=checks["verdict"].map(_WORST_FIRST.index))
+    ranked = checks.assign(rank=checks["verdict"].map(WORST_FIRST.index))
     row = {str(k): v for k, v in ranked.sort_values(["rank", "margin"]).iloc[0].items()}
     if len(checks) > 1 and row["verdict"] != NOT_EVALUATED:
         alike = (checks["verdict"] == row["verdict"]).sum()
@@ -49,9 +67,26 @@ def _case(checks: pd.DataFrame) -> Row:
     return row
 
 
-def _checked(check: Check, runs: pd.DataFrame) -> Iterator[Row]:
+def _judged(claim: Claim, runs: pd.DataFrame) -> list[Row]:
+    """The checks in the tally are one family for Holm's correction, and the others a second."""
+    measured = [each for check in claim.checks for each in _measured(check, runs)]
+    for tally in True, False:
+        family = [
+            (row, effect, Rule.of(check))
+            for check, row, effect in measured
+            if effect and check.tally == tally
+        ]
+        alphas = holm([(effect, rule) for _, effect, rule in family])
+        for (row, effect, rule), alpha in zip(family, alphas, strict=True):
+            row.update(_verdict(effect, rule, alpha))
+    return [each.row for each in measured]
+
+
+def _measured(check: Check, runs: pd.DataFrame) -> Iterator[_Measured]:
     # Generated baskets stand where a claim names Online Retail.
     named = runs.assign(source=runs["dataset"], dataset=runs["dataset"].replace(GENERATED, REAL))
+    if check.against_control:
+        named = named.assign(**{name: runs[name] - runs[name + CONTROL] for name in check.measure})
     for measure, selection in product(check.measure, check.selections()):
         sides = [select(named, selection), select(named, selection | check.base)]
         free = [axis for axis in _AXES if axis in runs and axis not in selection]
@@ -62,61 +97,61 @@ def _checked(check: Check, runs: pd.DataFrame) -> Iterator[Row]:
             "dataset": " ".join(sources),
             "measure": measure,
             "effect": _effect_name(check, selection, pooled),
-            "rule": _rule_name(check),
+            "rule": "always 0" if check.never else str(Rule.of(check)),
+            "tally": check.tally,
+            "smallest_effect": check.smallest_effect,
         }
         ours, base = (side.groupby(["seed", *free], dropna=False)[measure].mean() for side in sides)
         if GENERATED in sources:
             reason = "the claim is about Online Retail, and this run used generated baskets"
-            yield row | {"seeds": 0, "verdict": NOT_EVALUATED, "reason": reason}
+            yield _Measured(check, row | {"seeds": 0, "verdict": NOT_EVALUATED, "reason": reason})
         elif check.over and ((ours <= 0).any() or (base <= 0).any()):
             reason = "a ratio needs values above 0, and some are not; use `minus`"
-            yield row | {"seeds": 0, "verdict": INCONCLUSIVE, "reason": reason}
-        elif check.over:
-            yield row | _verdict(check, _interval(ours / base, geometric=True))
-        elif check.minus:
-            yield row | _verdict(check, _interval(ours - base))
+            yield _Measured(check, row | {"seeds": 0, "verdict": INCONCLUSIVE, "reason": reason})
+        elif found := _without_interval(check, effect := _effect(check, measure, ours, base)):
+            yield _Measured(check, row | _numbers(effect, ALPHA) | found)
         else:
-            yield row | _verdict(check, _interval(ours.abs() if check.never else ours))
+            yield _Measured(check, row, effect)
 
 
-class _Interval(NamedTuple):
-    mean: float
-    low: float
-    high: float
-    seeds: int
+def _effect(
+    check: Check, measure: str, ours: "pd.Series[float]", base: "pd.Series[float]"
+) -> Effect:
+    limits = limits_of(measure).of_difference() if check.against_control else limits_of(measure)
+    if check.over:
+        return Effect.of(ours / base, ratio=True)
+    if check.minus:
+        return Effect.of(ours - base, limits=limits.of_difference())
+    return Effect.of(ours.abs() if check.never else ours, limits=limits)
 
 
-def _interval(effects: "pd.Series[float]", *, geometric: bool = False) -> _Interval:
-    """Runs with one seed share their patterns, so each seed counts once."""
-    by_seed = (effects.apply(np.log) if geometric else effects).groupby("seed").mean()
-    found = mean_interval(by_seed.to_frame("effect").assign(group=0), "effect", ["group"]).iloc[0]
-    ends = found[["mean", "low", "high"]].to_numpy(dtype=float)
-    mean, low, high = np.exp(ends) if geometric else ends
-    return _Interval(mean, low, high, int(found["seeds"]))
+def _without_interval(check: Check, effect: Effect) -> Row | None:
+    """The verdict, where no interval decides it."""
+    if check.never and effect.mean > 0:
+        reason = "it occurs, and once is enough"
+        return {"verdict": NOT_REPRODUCED, "reason": reason, "margin": -effect.mean}
+    if effect.seeds < 2:
+        return {"verdict": INCONCLUSIVE, "reason": "fewer than two seeds give the measure"}
+    return {"verdict": REPRODUCED, "reason": "it occurs in no run"} if check.never else None
 
 
-def _verdict(check: Check, interval: _Interval) -> Row:
-    """`margin` is how far the interval stays inside what the rule asks for."""
-    mean, low, high, seeds = interval
-    above = -np.inf if check.above is None else check.above
-    below = np.inf if check.below is None else check.below
-    if check.never and mean > 0:
-        verdict, reason = NOT_REPRODUCED, "it occurs, and once is enough"
-    elif seeds < 2:
-        verdict, reason = INCONCLUSIVE, "fewer than two seeds give the measure"
-    elif check.never:
-        verdict, reason = REPRODUCED, "it occurs in no run"
-    elif above < low and high < below:
-        verdict, reason = REPRODUCED, f"the whole interval is {_rule_name(check)}"
-    elif high <= above:
-        verdict, reason = NOT_REPRODUCED, f"no part of the interval is above {above:g}"
-    elif low >= below:
-        verdict, reason = NOT_REPRODUCED, f"no part of the interval is below {below:g}"
-    else:
-        crossed = above if low <= above else below
-        verdict, reason = INCONCLUSIVE, f"the interval includes {crossed:g}"
-    margin = -mean if check.never else min(low - above, below - high)
-    return {**interval._asdict(), "verdict": verdict, "reason": reason, "margin": margin}
+def _numbers(effect: Effect, alpha: float) -> Row:
+    low, high = effect.interval(alpha)
+    found = {"mean": effect.mean, "low": low, "high": high, "seeds": effect.seeds}
+    return {**found, "confidence": round(1 - alpha, 4)}
+
+
+def _verdict(effect: Effect, rule: Rule, alpha: float) -> Row:
+    """Of the checks with one verdict, that with the lowest `margin` is the weakest."""
+    low, high = effect.interval(alpha)
+    verdict, reason = rule.judge(low, high)
+    row = _numbers(effect, alpha) | {"verdict": verdict, "reason": reason}
+    if verdict != INCONCLUSIVE:
+        return row | {"margin": min(low - rule.above, rule.below - high)}
+    needed = effect.seeds_needed(rule, alpha)
+    amount = f"about {needed:,}" if needed else f"not even {MOST_SEEDS:,}"
+    reason += f"; {amount} seeds would settle it"
+    return row | {"reason": reason, "seeds_needed": needed, "margin": -(needed or MOST_SEEDS)}
 
 
 def _effect_name(check: Check, selection: dict[str, str], pooled: list[str]) -> str:
@@ -129,11 +164,7 @@ def _effect_name(check: Check, selection: dict[str, str], pooled: list[str]) -> 
     parts = [
         f"{compared} {'over' if check.over else 'minus'} {name(check.base)}" * bool(check.base),
         name({axis: value for axis, value in selection.items() if axis not in check.base}),
+        "each less the untouched stream's" * check.against_control,
         f"mean over {' and '.join(pooled)}" * bool(pooled),
     ]
     return "; ".join(filter(None, parts))
-
-
-def _rule_name(check: Check) -> str:
-    bounds = ("above", check.above), ("below", check.below)
-    return " and ".join(f"{side} {at:g}" for side, at in bounds if at is not None) or "always 0"
