@@ -19,7 +19,7 @@ from pac.plots import privacy, privacy_headline
 from pac.plots.canvas import save, styled
 from pac.study.config import Config
 from pac.study.privacy import tables, trial, workloads
-from pac.study.privacy.design import BASKETS, SWEEP, Run, trials
+from pac.study.privacy.design import BASKETS, SWEEP, TOGETHER, Run, trials
 
 SETTINGS = {
     "logs": {},
@@ -69,8 +69,15 @@ def test_the_published_policies_are_not_those_of_the_tuning():
 )
 def test_a_larger_scale_sweeps_more_epsilons(scale, synthetic, invoices):
     jobs = trials(configured(scale=scale), [])
-    assert [run.epsilon for run in jobs[SWEEP, "reorder-graph"]] == synthetic
-    assert [run.epsilon for run in jobs[BASKETS, "reorder-graph"]] == invoices
+    for workload, epsilons in (SWEEP, synthetic), (BASKETS, invoices):
+        runs = jobs[workload, TOGETHER]
+        assert [run.epsilon for run in runs if run.name == "reorder-graph"] == epsilons
+
+
+def test_a_plug_in_has_a_job_of_its_own():
+    jobs = trials(configured(privacy={"mechanisms": ["stealth", "mine:build"]}), [])
+    assert [run.name for run in jobs[BASKETS, "mine:build"]] == ["mine:build"]
+    assert [run.name for run in jobs[BASKETS, TOGETHER]][2:] == ["stealth"]
 
 
 def test_the_sweep_takes_the_first_policy_and_a_stream_of_its_seed():
@@ -103,11 +110,12 @@ def test_the_trials_show_the_fingerprint_and_the_figures_are_drawn(tmp_path):
     workload = workloads.load(SWEEP, SETTINGS, [])
     policy = replace(workload.policy, private=workload.policy.private[:1], public=())
     workload = replace(workload, policy=policy)
-    jobs = [[Run(name, name, {}, 2.0)] for name in ("reorder-graph", "stealth")]
-    jobs.append([Run("gate-only", "gate-only", {}, epsilon) for epsilon in (1.0, 2.0)])
+    gates = [Run("gate-only", "gate-only", {}, epsilon) for epsilon in (1.0, 2.0)]
+    jobs = [[*(Run(name, name, {}, 2.0) for name in ("reorder-graph", "stealth")), *gates], gates]
     parts = [trial.run_all(workload, runs) for runs in jobs]
-    found = tables.gather({SWEEP: parts, BASKETS: parts[2:]}, SPEED, [])
+    found = tables.gather({SWEEP: parts[:1], BASKETS: parts[1:]}, SPEED, [])
     scores = found["scores"].query("workload == @SWEEP").set_index("mechanism")
+    assert len(scores) == 3
     assert scores["epsilon"].fillna(0).to_dict() == {
         "reorder-graph": 2,
         "stealth": 2,

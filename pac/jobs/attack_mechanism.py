@@ -1,4 +1,4 @@
-"""Run one mechanism on one workload of the target `privacy`, and attack its releases."""
+"""Run mechanisms on one workload of the target `privacy`, and attack their releases."""
 
 import json
 from pathlib import Path

@@ -46,7 +46,7 @@ def front(tables: Tables, *, generated: bool) -> Canvas:
         axes.set_title(_name(workload, generated, swept), size=TEXT_POINTS)
         axes.set(xlabel=KEPT, ylabel="Hidden matches found\nat 1% false alarms")
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    note = "Markers grow with ε, or with pattern-dp's budget.\nBars are 95% intervals over keys."
+    note = "A larger marker is a larger ε or budget.\nBars are 95% intervals over keys."
     return _finish(canvas, note, generated)
 
 

@@ -1,6 +1,6 @@
 """Which mechanisms are attacked on which workloads, and with what settings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pac.study.config import Config, PrivacySize
@@ -16,6 +16,10 @@ HEADLINE = GRAPH, SUPPRESSION, STEALTH
 """These are attacked under every dense policy."""
 UNPROTECTED, SHUFFLED = "no protection", "shuffled labels"
 """The controls, which stand in a mechanism's place."""
+
+TOGETHER = "together"
+"""The name of the job in which a workload's quick runs share one context baseline."""
+_QUICK = {*HEADLINE, "reorder-ilp", "suppress-hybrid", "suppress-type", "pattern-dp", "gate-only"}
 
 TABLES = (
     "headline",
@@ -34,12 +38,12 @@ USUAL = {SWEEP: 2.0, BASKETS: 20.0}
 """The epsilon of the ROC curves and of the histogram: in sigmas, or in lines."""
 _EPSILONS = {SWEEP: (0.5, 1.0, 2.0), BASKETS: (5.0, 20.0, 50.0)}
 _BUDGETS = 2, 4, 8, 16
-_SWEPT_AT_PAPER_SCALE = {GRAPH: (0.5, 2.0), STEALTH: (0.5, 1.0, 2.0), "pattern-dp": (4, 8, 16)}
-"""The epsilons or budgets on the synthetic stream. All else has only its usual setting there."""
+_SWEPT_AT_PAPER_SCALE = GRAPH, STEALTH
+"""These also get the smallest epsilon on the synthetic stream. All else has its usual setting."""
 USUAL_BUDGET = 8
 
 LEARNER = "boosted-trees"
-_TRAINING_SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
+_TRAINING_SHARES = 1 / 16, 1 / 4, 1
 
 IDEAS = {
     "first way that works": (STEALTH, {"tries": 1, "sweeps": 0, "spare": 0}),
@@ -74,18 +78,22 @@ def trials(config: Config, logs: Iterable[str]) -> dict[tuple[str, str], list[Ru
     """The runs of each job, by its workload and a name."""
     jobs: dict[tuple[str, str], list[Run]] = {}
     for workload in SWEEP, BASKETS, *(logs if config.size.privacy.real_logs else ()):
-        jobs[workload, "controls"] = [Run(name, name, {}) for name in (UNPROTECTED, SHUFFLED)]
+        jobs[workload, TOGETHER] = [Run(name, name, {}) for name in (UNPROTECTED, SHUFFLED)]
         for name in config.privacy.mechanisms:
-            runs = _swept(name, workload)
-            jobs[workload, name] = [run for run in runs if _is_wanted(run, workload, config)]
-    first, *others = dense_workloads(config.size.privacy)
-    for workload in first, *others:
-        for name in *HEADLINE, OPTIMAL:
-            jobs[workload, name] = [Run(name, name, {}, attacked=name in HEADLINE)]
-    for name in GRAPH, STEALTH:
-        jobs[first, name] = [Run(name, name, {}, shares=_TRAINING_SHARES)]
-    jobs[first, "ideas"] = [Run(idea, *method) for idea, method in IDEAS.items()]
+            runs = jobs.setdefault((workload, TOGETHER if name in _QUICK else name), [])
+            runs += [run for run in _swept(name, workload) if _is_wanted(run, workload, config)]
+    for number, workload in enumerate(dense_workloads(config.size.privacy)):
+        jobs[workload, TOGETHER] = list(_dense_runs(is_first=number == 0))
+        jobs[workload, OPTIMAL] = [Run(OPTIMAL, OPTIMAL, {}, attacked=False)]
     return jobs
+
+
+def _dense_runs(*, is_first: bool) -> Iterator[Run]:
+    for name in HEADLINE:
+        is_trained = is_first and name in (GRAPH, STEALTH)
+        yield Run(name, name, {}, shares=_TRAINING_SHARES if is_trained else ())
+    if is_first:
+        yield from (Run(idea, *method) for idea, method in IDEAS.items())
 
 
 def is_usual(workload: str, epsilon: float | None, budget: float | None) -> bool:
@@ -93,13 +101,12 @@ def is_usual(workload: str, epsilon: float | None, budget: float | None) -> bool
 
 
 def _is_wanted(run: Run, workload: str, config: Config) -> bool:
-    budget = run.params.get("budget")
-    if is_usual(workload, run.epsilon, budget):
+    if is_usual(workload, run.epsilon, run.params.get("budget")):
         return True
-    if config.size.grid_ends_only:
-        return False
-    swept = _SWEPT_AT_PAPER_SCALE.get(run.name, ()) if workload == SWEEP else ()
-    return config.scale != "paper" or (budget or run.epsilon) in swept
+    if config.scale == "paper":
+        is_smallest = run.epsilon == min(_EPSILONS[SWEEP])
+        return workload == SWEEP and run.name in _SWEPT_AT_PAPER_SCALE and is_smallest
+    return not config.size.grid_ends_only
 
 
 def _swept(name: str, workload: str) -> list[Run]:

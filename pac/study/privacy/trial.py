@@ -1,4 +1,4 @@
-"""Run one mechanism on one workload, and attack its releases."""
+"""Run mechanisms on one workload, and attack their releases."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -38,10 +38,8 @@ _SAMPLE_EVENTS = 10_000
 def run_all(workload: Workload, runs: Sequence[Run]) -> dict[str, Rows]:
     """The rows of each of `PARTS`."""
     tables: dict[str, Rows] = {name: [] for name in PARTS}
-    if is_mechanism(runs[0].mechanism) and not registry.mechanisms.load(runs[0].mechanism).shifts:
-        runs = list({str(run.params): run._replace(epsilon=None) for run in runs}.values())
     original, examinations = workload.shown(workload.stream), dict[bool, Examination]()
-    for run in runs:
+    for run in _distinct(runs):
         policy, shuffled = workload.with_epsilon(run.epsilon), run.mechanism == SHUFFLED
         stream = workload.stream if run.attacked else _sample(workload.stream)
         outcome = _protect(run, stream, policy)
@@ -57,6 +55,16 @@ def run_all(workload: Workload, runs: Sequence[Run]) -> dict[str, Rows]:
         for name, rows in found.items():
             tables[name] += [which | row for row in rows]
     return tables
+
+
+def _distinct(runs: Sequence[Run]) -> list[Run]:
+    """A mechanism that does not shift runs once, whatever the epsilons."""
+    found = {}
+    for run in runs:
+        shifts = is_mechanism(run.mechanism) and registry.mechanisms.load(run.mechanism).shifts
+        kept = run if shifts else run._replace(epsilon=None)
+        found[kept.name, str(kept.params), kept.epsilon] = kept
+    return list(found.values())
 
 
 def _sample(stream: Stream) -> Stream:
