@@ -6,6 +6,7 @@ from pac.io.files import write
 from pac.jobs.launch import launch
 from pac.plots.canvas import save
 from pac.plots.numbers import Plot
+from pac.plots.printed import PRINT_DPI
 from pac.plots.sweep import draw_sweep
 from pac.study.schema import Figure
 from pac.study.statistics import read_runs
@@ -13,7 +14,7 @@ from pac.study.statistics import read_runs
 
 def main(runs: Path, pdf: Path, png: Path, csv: Path, settings: str) -> None:
     plot = Plot.of(read_runs(runs), Figure.model_validate_json(settings))
-    save(lambda: draw_sweep(plot), [pdf, png])
+    save(lambda: draw_sweep(plot), [pdf, png], dpi=PRINT_DPI if plot.figure.width else None)
     write(plot.numbers, csv)
 
 

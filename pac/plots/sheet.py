@@ -5,16 +5,40 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure as Canvas
 
+from pac.plots.legend import legend, method
 from pac.plots.numbers import Plot
-from pac.plots.sweep import cells, draw_panels, legend, method, stamp
+from pac.plots.panels import Cells, cells, draw_panels, draw_wrapped
+from pac.plots.printed import COLUMN, ROW, TITLE_SIZE, add_foot, fitted
+from pac.plots.sweep import stamp
 
-_COLUMNS = 4
+_COLUMNS, _TILES = 4, 3
 _TITLE_WIDTH = 44
 """The letters that fit above one panel."""
 
 
 def draw_sheet(plots: Sequence[Plot]) -> Canvas:
     grids = [cells(p.numbers[p.numbers["against"] == ""], p.figure) for p in plots]
+    alike = all(p.figure.width for p in plots) and all(len(g) == len(g[0]) == 1 for g in grids)
+    canvas = (_draw_tiled if alike else _draw_flowing)(plots, grids)
+    stamp(canvas, plots)
+    return canvas
+
+
+def _draw_tiled(plots: Sequence[Plot], grids: list[Cells]) -> Canvas:
+    """Single panels, each as large as in a paper's column."""
+    columns, rows = min(len(plots), _TILES), -(-len(plots) // _TILES)
+    canvas = Canvas(figsize=(COLUMN * columns, ROW))
+    layout = canvas.add_gridspec(rows, columns)
+    for index, (plot, grid) in enumerate(zip(plots, grids, strict=True)):
+        part = canvas.add_subfigure(layout[divmod(index, columns)])
+        draw_wrapped(part, grid, plot.figure, 1)
+        part.suptitle(fitted(plot.figure.title, COLUMN, TITLE_SIZE), fontsize=TITLE_SIZE)
+        part.patch.set_visible(False)
+    add_foot(canvas, plots, rows * (ROW + 0.3))
+    return canvas
+
+
+def _draw_flowing(plots: Sequence[Plot], grids: list[Cells]) -> Canvas:
     # The legend takes the last place.
     places = _flow([*(len(grid[0]) for grid in grids), 1])
     rows = places[-1][0] + 1
@@ -28,7 +52,6 @@ def draw_sheet(plots: Sequence[Plot]) -> Canvas:
         part.patch.set_visible(False)
     last.legend(handles=legend(plots), loc="center", handlelength=3.5)
     canvas.suptitle(method(plots), fontsize=11)
-    stamp(canvas, plots)
     return canvas
 
 

@@ -4,6 +4,7 @@ import zlib
 from typing import Any, NamedTuple
 
 import seaborn as sns
+from matplotlib.colors import to_rgba
 
 COLOURS = [
     *sns.color_palette("colorblind"),
@@ -25,7 +26,21 @@ _MECHANISMS = {
     "optimal": (10, "*", "-"),
     "stealth": (9, "P", "-"),
     "pattern-dp": (5, "h", ":"),
+    "reorder-ilp-unfiltered": (12, "p", "-."),
+    "reorder-graph-unfiltered": (13, ">", "-."),
 }
+# Lines with bands lie at their true places. So that one does not hide another, each has its own
+# width, size of marker and dashes, and the large markers are open.
+_NESTED: dict[str, tuple[float, float, Any]] = {
+    "reorder-ilp": (2.2, 8.0, "-"),
+    "reorder-graph": (1.0, 3.6, (0, (4, 2.5))),
+    "suppress-hybrid": (1.5, 7.0, (0, (2.6, 1.4))),
+    "suppress-window": (1.0, 2.6, (0, (6, 2))),
+}
+_LARGEST_FULL_MARKER = 3.6
+_WIDEST_OPAQUE_LINE = 2.0
+CEILING: dict[str, Any] = {"linewidth": 0.6, "linestyle": "-", "marker": "none"}
+DOTTED = (0, (1, 1.6))
 OUT_OF_REACH: dict[str, Any] = {"facecolor": "0.88", "linewidth": 0, "zorder": 0}
 
 
@@ -57,7 +72,7 @@ _LABELS = {
     "precision": "Precision of the attack",
     "recall": "Recall of the attack",
     "auc": "AUC of the strongest attack",
-    "over_floor": "Its AUC above the context floor",
+    "over_floor": "Its AUC above the context baseline",
     "tpr_at_1": "Found at 1% false positives",
     "recall_at_90": "Recall at 90% precision",
     "ms_per_window": "Time per window (ms)",
@@ -92,13 +107,27 @@ def line_style(mechanism: str) -> dict[str, Any]:
     return {"color": COLOURS[colour], "marker": marker, "linestyle": dashes}
 
 
-def legend_label(mechanism: str) -> str:
+def nested_style(mechanism: str, place: int) -> dict[str, Any]:
+    """For a line that others may coincide with. `place` is its number among a figure's lines."""
+    style = line_style(mechanism)
+    spare = max(1.6 - 0.15 * place, 0.7), 7.0 - place % 4, style["linestyle"]
+    width, size, dashes = _NESTED.get(mechanism, spare)
+    colour = style["color"]
+    return style | {
+        "color": to_rgba(colour, 0.55 if width > _WIDEST_OPAQUE_LINE else 1),
+        "linewidth": width,
+        "linestyle": dashes,
+        "markersize": size,
+        "markeredgewidth": 0.9,
+        "markeredgecolor": colour,
+        "markerfacecolor": colour if size <= _LARGEST_FULL_MARKER else "none",
+    }
+
+
+def legend_label(mechanism: str, *, ceiling: bool = False) -> str:
+    if ceiling:
+        return f"{mechanism} ({'our ' * (mechanism == 'optimal')}ceiling)"
     return "optimal (ours, not the paper's)" if mechanism == "optimal" else mechanism
-
-
-def control_style(mechanism: str) -> dict[str, Any]:
-    """For the attack on the untouched stream, in the windows that this mechanism left to it."""
-    return line_style(mechanism) | {"linestyle": ":", "markerfacecolor": "white"}
 
 
 def axis_label(name: str, unit: str = "") -> str:
@@ -120,7 +149,9 @@ def panel_title(axis: str, value: object, dataset: str) -> str:
     shown = f"{value:g}" if isinstance(value, float) else value
     titles = {
         "dataset": name,
-        "unresolved": "Gate on" if value == "drop" else "Gate off, as in the paper",
+        "unresolved": "Gate on: it withholds what is left"
+        if value == "drop"
+        else "Gate off: what is left is exposed",
         "window": f"Windows of {shown} {unit}".strip(),
     }
     return titles.get(axis, f"{axis_label(axis, unit)}: {shown}")

@@ -30,6 +30,8 @@ Cost = Literal["wait", "slowdown", "events_per_second"]
 Measure = Literal[ScoreMeasure, AttackMeasure, InformedMeasure, Timing, Cost]
 
 Target = Literal["all", "glpk"]
+Part = Literal["values", "control", "bound", "differences"]
+Width = Literal["one-column", "two-columns"]
 
 _Values = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 _ALL = "all"
@@ -52,6 +54,36 @@ class Figure(Schema):
     """Whether the panels of one measure share their y axis."""
     sheet: Name | None = None
     """Figures that name one sheet are also drawn together."""
+    mechanisms: _Values = ()
+    """Those to show, in this order. By default, all of the study's."""
+    ceiling: str | None = None
+    """A mechanism to draw as a thin line, with no marker and no interval."""
+    show: Annotated[tuple[Part, ...], BeforeValidator(as_list)] = get_args(Part)
+    """By default, every part that the runs and `against` give."""
+    paired: bool = False
+    """Whether to draw within-seed intervals as bands, and not each point's own as a bar."""
+    width: Width | None = None
+    """That of its place in a paper. By default, it grows with its panels."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if twice := [name for name in self.mechanisms if self.mechanisms.count(name) > 1]:
+            raise InputError(f"mechanisms: {twice[0]} appears twice")
+        if "mechanism" in self.only and (self.mechanisms or self.ceiling):
+            raise InputError("`only` cannot choose the mechanism beside `mechanisms` or `ceiling`")
+        if "values" not in self.show:
+            if set(self.show) != {"differences"}:
+                raise InputError("`show` needs `values`, or else `differences` alone")
+            if not (self.bases or set(self.y) & set(get_args(AttackMeasure))):
+                raise InputError("`show: differences` needs `against`")
+            if self.sheet:
+                raise InputError("a `sheet` shows no differences, so `show` needs `values`")
+        return self
+
+    @property
+    def named(self) -> list[str]:
+        """The mechanisms that `mechanisms` and `ceiling` name."""
+        return list(dict.fromkeys(filter(None, [*self.mechanisms, self.ceiling])))
 
     @property
     def bases(self) -> list[tuple[str, str]]:
@@ -142,7 +174,8 @@ class Study(Schema):
             raise unknown("axis for `against`", min(others), ["mechanism", figure.x])
         if taken := figure.only.keys() & figure.against.keys():
             raise InputError(f"`only` cannot choose the {min(taken)}")
-        self.require(figure.y, [*figure.only.items(), *figure.bases])
+        named = [("mechanism", name) for name in figure.named]
+        self.require(figure.y, [*figure.only.items(), *figure.bases, *named])
         if hidden := [axis for axis in axes if axis not in (figure.x, figure.panels, *figure.only)]:
             raise InputError(f"{hidden[0]} varies, so it has to be `x`, `panels` or in `only`")
 

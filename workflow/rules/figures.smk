@@ -27,6 +27,7 @@ rule plot_figure:
         python=sys.executable,
         settings=settings.figure,
         caption=settings.caption,
+        paired=lambda wildcards: plan.figure(wildcards.figure).paired,
     shell:
         "{params.python:q} -m pac.jobs.plot_figure {input.runs:q} {output:q} {params.settings:q} 2> {log:q}"
 
