@@ -12,20 +12,50 @@ grid:
   epsilon: [50, 100, 250, 500, 1000]
 figures:
   fig10a:
-    title: "Figure 10a: precision of the paper's attack over the largest shift (gate off)"
+    title: "Figure 10a: precision of the paper's attack"
     caption: >-
-      The share of accused windows that did hide a match. The control makes the same attack on the
-      same windows of the stream that nothing has touched.
+      The share of accused windows that did hide a match. The gate, which would withhold the last
+      event of a private match that is left, is off, as in the paper.
     x: epsilon
     y: [precision]
     log_x: true
+    show: [values]
+    paired: true
+    width: one-column
     sheet: fig10
-  fig10b:
-    title: "Figure 10b: recall of the paper's attack over the largest shift (gate off)"
+  fig10a-control:
+    title: "Precision of the attack, and its control"
     caption: >-
-      The share of windows with a hidden match that were accused. The control makes the same attack
-      on the same windows of the stream that nothing has touched.
+      The reordering of Figure 10a. The dotted lines are the control: the same attack on the same
+      windows of the stream that nothing has touched. Only what lies above it is due to reordering.
+    x: epsilon
+    y: [precision]
+    log_x: true
+    mechanisms: [reorder-ilp, reorder-graph]
+    show: [values, control]
+    paired: true
+    width: one-column
+  fig10b:
+    title: "Figure 10b: recall of the paper's attack"
+    caption: >-
+      The share of windows with a hidden match that were accused. The gate, which would withhold the
+      last event of a private match that is left, is off, as in the paper.
     x: epsilon
     y: [recall]
     log_x: true
+    show: [values]
+    paired: true
+    width: one-column
     sheet: fig10
+  fig10b-control:
+    title: "Recall of the attack, and its control"
+    caption: >-
+      The reordering of Figure 10b. The dotted lines are the control: the same attack on the same
+      windows of the stream that nothing has touched. Only what lies above it is due to reordering.
+    x: epsilon
+    y: [recall]
+    log_x: true
+    mechanisms: [reorder-ilp, reorder-graph]
+    show: [values, control]
+    paired: true
+    width: one-column

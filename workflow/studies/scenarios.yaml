@@ -12,12 +12,32 @@ grid:
   epsilon: [20, 800]
 figures:
   fig10c:
-    title: "Figure 10c: utility in three scenarios (ε = 20 lines, gate on)"
+    title: "Figure 10c: utility by scenario (ε = 800 lines)"
     caption: >-
       In the best scenario no public pattern has an ordered pair of a private one. In the average
       one, half of the public pairs are private too. In the worst, every private pair is public too.
+      Epsilon is 800 lines, which allows every order. The gate is on: it withholds the last event of
+      any private match that a mechanism leaves. suppress-hybrid is our reconstruction of the
+      paper's competitor, and suppress-window the best suppression. The thin line is optimal, our
+      ceiling.
     x: scenario
     y: [utility]
     only: {epsilon: 800}
-    against: {mechanism: [suppress-window, optimal]}
+    mechanisms: [reorder-ilp, reorder-graph, suppress-hybrid, suppress-window]
+    ceiling: optimal
+    show: [values]
+    paired: true
+    width: one-column
     sheet: fig10
+  fig10c-epsilon-20:
+    title: "Utility by scenario (ε = 20 lines)"
+    caption: >-
+      As Figure 10c, but no event may move by more than 20 lines.
+    x: scenario
+    y: [utility]
+    only: {epsilon: 20}
+    mechanisms: [reorder-ilp, reorder-graph, suppress-hybrid, suppress-window]
+    ceiling: optimal
+    show: [values]
+    paired: true
+    width: one-column
