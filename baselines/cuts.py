@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from pac import Pattern, Stream, TickPolicy
+from pac.matching.batch import totals
 from pac.matching.count import Tally
 from pac.model.stream import Ints
 
@@ -42,19 +43,17 @@ def tuned_cuts(policy: TickPolicy, history: Stream, planned: Cuts) -> Cuts:
 
     # Most moves leave most public patterns with the events that they had.
     rows = {p: slice(None) if policy.counts_events else history.rows_of(p.types) for p in at_risk}
-    totals: dict[tuple[Pattern, bytes], int] = {}
+    counts: dict[tuple[Pattern, bytes], int] = {}
 
     def weight_kept(cuts: Cuts) -> float:
-        kept, weight = np.ones(len(history), dtype=bool), 0.0
+        kept = np.ones(len(history), dtype=bool)
         for cut in cuts.items():
             kept[drops[cut]] = False
-        left = history.take(kept)
-        for pattern in at_risk:
-            case = pattern, np.packbits(kept[rows[pattern]]).tobytes()
-            if case not in totals:
-                totals[case] = Tally(left, pattern, policy.window, ties=False).total
-            weight += pattern.weight * totals[case]
-        return weight
+        cases = {p: (p, np.packbits(kept[rows[p]]).tobytes()) for p in at_risk}
+        if new := [pattern for pattern, case in cases.items() if case not in counts]:
+            found = totals(history.take(kept), new, policy.window, ties=False)
+            counts.update({cases[pattern]: count for pattern, count in found.items()})
+        return sum(pattern.weight * counts[case] for pattern, case in cases.items())
 
     best = max(planned, {pattern: len(pattern.types) for pattern in planned}, key=weight_kept)
     weight, improved = weight_kept(best), True

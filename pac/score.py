@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from pac.matching.common import common_by_last, count_common
+from pac.matching.batch import batches, common_totals, totals
+from pac.matching.common import common_by_last
 from pac.matching.count import Counts, Tally, running_sum
 from pac.model.pattern import Pattern
 from pac.model.stream import Floats, Ints, Stream
@@ -67,8 +68,7 @@ class Score:
 
 def count_matches(stream: Stream, policy: TickPolicy) -> dict[str, int]:
     """The number of matches of each pattern, public ones first."""
-    evaluator = Evaluator(stream, policy)
-    return {name: tally.total for name, tally in (evaluator.public | evaluator.private).items()}
+    return Evaluator(stream, policy).found
 
 
 class Evaluator:
@@ -76,16 +76,36 @@ class Evaluator:
 
     def __init__(self, original: Stream, policy: TickPolicy) -> None:
         self._original, self._policy = original, policy
-        self.public = {p.name: Tally(original, p, policy.window, ties=False) for p in policy.public}
-        self.private = {
-            p.name: Tally(original, p, policy.window, ties=True) for p in policy.private
-        }
+        self._public = totals(original, policy.public, policy.window, ties=False)
+        self._private = totals(original, policy.private, policy.window, ties=True)
+
+    @property
+    def found(self) -> dict[str, int]:
+        """The number of matches of each pattern in the input, public ones first."""
+        public = {pattern.name: self._public[pattern] for pattern in self._policy.public}
+        return public | {pattern.name: self._private[pattern] for pattern in self._policy.private}
 
     def score(self, release: Stream) -> Score:
-        touched = self._touched_types(release)
+        policy, window = self._policy, self._policy.window
+        touched = policy.public_with(self._touched_types(release))
+        after = self._public | totals(release, touched, window, ties=False)
+        in_both = [pattern for pattern in touched if self._public[pattern] and after[pattern]]
+        kept = self._public | dict.fromkeys(touched, 0)
+        kept |= common_totals(self._original, release, in_both, window)
+        exposed = totals(release, policy.private, window, ties=True)
         return Score(
-            {p.name: self._public(p, release, touched) for p in self._policy.public},
-            {p.name: self._private(p, release) for p in self._policy.private},
+            {
+                p.name: PublicScore(
+                    p.weight, kept[p], gained=after[p] - kept[p], lost=self._public[p] - kept[p]
+                )
+                for p in policy.public
+            },
+            {
+                p.name: PrivateScore(
+                    self._private[p], exposed[p], self._penalty(p, release) if exposed[p] else 0.0
+                )
+                for p in policy.private
+            },
         )
 
     def losses(self, release: Stream) -> Floats:
@@ -101,7 +121,7 @@ class Evaluator:
             np.add.at(losses, stream.key[rows], weight * counts.astype(float))
 
         for pattern in self._policy.public_with(touched):
-            before, after = self.public[pattern.name], Tally(release, pattern, window, ties=False)
+            before, after = (Tally(s, pattern, window, ties=False) for s in (original, release))
             charge(original, before.rows, before.by_last, pattern.weight)
             charge(release, after.rows, after.by_last, pattern.weight)
             for rows, kept in common_by_last(original, release, pattern, window):
@@ -124,21 +144,9 @@ class Evaluator:
         touched = {original.type_names[code] for code in np.unique(original.type[changed])}
         return touched | {release.type_names[code] for code in release.type[release.id < 0]}
 
-    def _public(self, pattern: Pattern, release: Stream, touched: set[str]) -> PublicScore:
-        before = self.public[pattern.name].total
-        if touched.isdisjoint(pattern.types):
-            return PublicScore(pattern.weight, before, gained=0, lost=0)
-        after = Tally(release, pattern, self._policy.window, ties=False).total
-        kept = (
-            before and after and count_common(self._original, release, pattern, self._policy.window)
-        )
-        return PublicScore(pattern.weight, kept, gained=after - kept, lost=before - kept)
-
-    def _private(self, pattern: Pattern, release: Stream) -> PrivateScore:
+    def _penalty(self, pattern: Pattern, release: Stream) -> float:
         tally = Tally(release, pattern, self._policy.window, ties=True)
-        prices = float(self._prices(pattern, release, tally).sum()) if tally.total else 0.0
-        penalty = prices * pattern.criticality
-        return PrivateScore(self.private[pattern.name].total, tally.total, penalty)
+        return float(self._prices(pattern, release, tally).sum()) * pattern.criticality
 
     def _prices(self, pattern: Pattern, release: Stream, tally: Tally) -> Counts:
         """For each of the tally's rows, a part of its key's sum of S + 1 over the exposed matches.
@@ -178,8 +186,9 @@ class Evaluator:
     def _public_weight(self) -> tuple[Floats, Floats]:
         """The weight of the input's public matches that start, and that end, before each row."""
         starts, ends = np.zeros((2, len(self._original)))
-        for pattern in self._policy.public:
-            tally = self.public[pattern.name]
-            starts[tally.rows] += pattern.weight * tally.by_first.astype(float)
-            ends[tally.rows] += pattern.weight * tally.by_last.astype(float)
+        for batch in batches(self._original, self._policy.public, self._policy.window):
+            tally = Tally(batch.stream, batch.pattern, self._policy.window, ties=False)
+            weights = np.array([p.weight for p in batch.patterns])[batch.number(tally.rows)]
+            np.add.at(starts, batch.source(tally.rows), weights * tally.by_first.astype(float))
+            np.add.at(ends, batch.source(tally.rows), weights * tally.by_last.astype(float))
         return running_sum(starts), running_sum(ends)

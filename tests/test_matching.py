@@ -8,8 +8,8 @@ import oracle
 import pytest
 from cases import disturbed, seq, stream
 
-from pac import Step, Stream, TickPolicy, View
-from pac.matching import common
+from pac import Pattern, Step, Stream, TickPolicy, View
+from pac.matching import batch, common
 from pac.matching.count import Tally
 from pac.matching.listing import list_matches
 from pac.model.stream import stable_order
@@ -41,6 +41,27 @@ def test_counts_equal_brute_force(ties):
                 assert some.tolist() == listed[:3].tolist(), seed
             seen += len(expected)
     assert seen > 2000
+
+
+@pytest.mark.parametrize("most_rows", [0, 5, 10**6], ids=["alone", "mixed", "together"])
+def test_patterns_counted_in_batches_score_as_by_brute_force(monkeypatch, most_rows):
+    monkeypatch.setattr(batch, "MOST_ROWS", most_rows)
+    shared = 0
+    for seed in range(60):
+        case, draw = random_case(seed), np.random.default_rng(seed)
+        events, names = case.stream, [*case.stream.type_names, "absent"]
+        within = case.policy.private[0].within
+        patterns = [
+            Pattern(f"p{n}", tuple(map(str, draw.choice(names, 2 + n % 2))), within, weight=1 + n)
+            for n in range(14)
+        ]
+        policy = replace(case.policy, private=tuple(patterns[:4]), public=tuple(patterns[4:]))
+        release = disturbed(events, seed)
+        score = Evaluator(events, policy).score(release)
+        expected = oracle.score(oracle.rows(events), oracle.rows(release), policy)
+        assert {name: getattr(score, name) for name in expected} == pytest.approx(expected), seed
+        shared += any(len(b.patterns) > 1 for b in batch.batches(events, patterns, policy.window))
+    assert shared > 20 or not most_rows
 
 
 def whole_key_view(case):

@@ -13,6 +13,7 @@ from pac.driver.ledger import Ledger
 from pac.driver.parallel import in_parallel
 from pac.driver.setup import Setup
 from pac.gate import admitted
+from pac.matching.batch import batches
 from pac.matching.count import Tally
 from pac.model.progress import progress
 from pac.model.stream import Event, Ints, Stream
@@ -101,8 +102,9 @@ def _conflicts(stream: Stream, setup: Setup) -> Ints:
         spared = setup.mechanism.private_types_only
         return stream.rows_of(setup.policy.sensitive_types) if spared else np.arange(len(stream))
     ends = np.zeros(len(stream), dtype=bool)
-    for pattern in setup.policy.sensitive:
-        ends[Tally(stream, pattern, setup.policy.window, ties=True).ends] = True
+    for batch in batches(stream, setup.policy.sensitive, setup.policy.window):
+        tally = Tally(batch.stream, batch.pattern, setup.policy.window, ties=True)
+        ends[batch.source(tally.ends)] = True
     return np.flatnonzero(ends)
 
 

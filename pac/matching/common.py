@@ -18,17 +18,10 @@ from pac.model.window import Window
 _BATCH = 200_000
 
 
-def count_common(original: Stream, release: Stream, pattern: Pattern, window: Window | None) -> int:
-    """The matches of a public pattern that are made of the same events in both streams."""
-    return sum(
-        int(counts.sum()) for _, counts in common_by_last(original, release, pattern, window)
-    )
-
-
 def common_by_last(
     original: Stream, release: Stream, pattern: Pattern, window: Window | None
 ) -> Iterator[tuple[Ints, Counts]]:
-    """Rows of the input, and how many of those matches end at each. A row may come again."""
+    """Rows of the input, and how many of the common matches end at each. A row may come again."""
     rows = original.rows_of(pattern.types)
     new_rows = release.find(original.id[rows])
     rows, new_rows = rows[new_rows >= 0], new_rows[new_rows >= 0]

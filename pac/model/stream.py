@@ -102,10 +102,19 @@ class Stream:
 
     def rows_of(self, types: Iterable[str]) -> Ints:
         """The rows that have one of these types, in order."""
-        found = [self._rows_by_type[name] for name in set(types) if name in self._rows_by_type]
+        found = self._rows_of_each(types)
         if len(found) == 1:
             return found[0].copy()
         return np.sort(np.concatenate([np.empty(0, dtype=np.int64), *found]), kind="stable")
+
+    def count_of(self, types: Iterable[str]) -> int:
+        """How many rows have one of these types."""
+        return sum(map(len, self._rows_of_each(types)))
+
+    def _rows_of_each(self, types: Iterable[str]) -> list[Ints]:
+        order, cuts = self._rows_by_type
+        codes = (self.type_codes[name] for name in set(types) if name in self.type_codes)
+        return [order[cuts[code] : cuts[code + 1]] for code in codes]
 
     def next_of(self, type: str, rows: Ints) -> Ints:
         """The first row of a type after each of some rows, in any key, or else the stream's end."""
@@ -117,10 +126,10 @@ class Stream:
         return {name: code for code, name in enumerate(self.type_names)}
 
     @cached_property
-    def _rows_by_type(self) -> dict[str, Ints]:
+    def _rows_by_type(self) -> tuple[Ints, Ints]:
+        """The rows in order of their types, and where in that order each type starts."""
         order = stable_order(self.type)
-        cuts = np.searchsorted(self.type[order], np.arange(len(self.type_names) + 1)).tolist()
-        return {name: order[cuts[code] : cuts[code + 1]] for name, code in self.type_codes.items()}
+        return order, np.searchsorted(self.type[order], np.arange(len(self.type_names) + 1))
 
     def locate(self, keys: Ints, times: Ints) -> Ints:
         """For each key and time, the key's first row at or after that time, or else its end."""
