@@ -118,7 +118,9 @@ def test_a_pool_that_cannot_share_all_types_still_gives_scenarios():
 
 def test_the_larger_pool_changes_no_draw_without_a_scenario(mined, tmp_path):
     assert mined.draw(3, 10, 40) == replace(mined, more_patterns=()).draw(3, 10, 40)
-    mined.save(tmp_path / "data.parquet")
+    replace(mined, events=pd.DataFrame({"key": [""], "type": ["A"], "time": [0]})).save(
+        tmp_path / "data.parquet"
+    )
     assert Prepared.load(tmp_path / "data.parquet").more_patterns == mined.more_patterns
 
 

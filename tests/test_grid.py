@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -308,3 +309,48 @@ def test_an_attack_that_fails_is_named(at_threshold):
 @pac.attack()
 def broken_attack(knowledge):
     raise KeyError("oops")
+
+
+def paper_plan(**changes):
+    return Plan(CONFIG | changes, ROOT)
+
+
+def test_each_claim_rests_on_thirty_seeds_with_data_of_their_own():
+    shelf = paper_plan().shelf
+    for claim in shelf.claims.claims.values():
+        grid = shelf.grid(claim.study)
+        assert list(grid.seeds) == list(range(1001, 1031))
+        source, run = grid.cells[0].source, grid.cells[0].run
+        if source.plugin == "synthetic":
+            assert source.params["streams_for"] == list(grid.seeds)
+        else:
+            assert (source.params["invoices"], run.point.sample) == ("all", 0.02)
+
+
+def test_a_users_study_keeps_five_seeds_and_the_whole_data(tmp_path):
+    study = tmp_path / "mine.yaml"
+    study.write_text("datasets: [online-retail, synthetic]\nmechanisms: [gate-only]\n")
+    grid = paper_plan(study=str(study)).shelf.grid("mine")
+    assert list(grid.seeds) == [0, 1, 2, 3, 4]
+    invoices, stream = grid.cells[0], grid.cells[-1]
+    assert (invoices.source.params, invoices.run.point.sample) == ({"invoices": 5000}, 1)
+    assert stream.source.params["events"] == 100_000
+    assert "streams_for" not in stream.source.params
+
+
+def test_a_scale_that_names_its_sizes_gives_them_to_the_papers_studies():
+    grid = paper_plan(scales={"paper": {"invoices": 70, "seeds": 3}}).shelf.grid("epsilon")
+    cell = grid.cells[0]
+    assert (list(grid.seeds), cell.run.point.sample) == ([0, 1, 2], 1)
+    assert cell.source.params == {"invoices": 70}
+
+
+def test_each_seed_runs_on_its_own_synthetic_stream(tmp_path):
+    prepare("synthetic", {"events": 300, "streams_for": [7, 8]}).save(tmp_path / "data.parquet")
+    both = pac.datasets.prepared.Prepared.load(tmp_path / "data.parquet")
+    for seed in 7, 8:
+        alone = prepare("synthetic", {"events": 300, "stream_seed": seed})
+        assert both.sample(seed, 1).stream.time.tolist() == alone.stream.time.tolist()
+    assert both.fingerprint == replace(both).fingerprint
+    with pytest.raises(pac.InputError, match="no stream for the seed 9"):
+        both.sample(9, 1)

@@ -7,7 +7,7 @@
 # The smallest effects of interest:
 #   0.005  of QoS or utility: half a percent of the weight of all public matches
 #   0.01   of an attack's precision or recall, and 0.05 of its AUC
-#   1      match, in one seed's sample of invoices
+#   0.3    matches in one seed's sample, which is about one in a thousand invoices
 #   0.05   of a ratio of times
 
 1:
@@ -114,13 +114,13 @@
       of: &many-patterns {mechanism: *reordering, public: 90, epsilon: 800}
       minus: {public: 10}
       above: 0
-      smallest_effect: 1
+      smallest_effect: 0.3
     - case: 20 lines, counted
       measure: [false_positives, false_negatives]
       of: {mechanism: *reordering, public: 90, epsilon: 20}
       minus: {public: 10}
       above: 0
-      smallest_effect: 1
+      smallest_effect: 0.3
       tally: false
     # The counts grow with the matches at stake. This case asks whether their share grows too.
     - case: as qos
@@ -189,7 +189,7 @@
       of: &critical {mechanism: *reordering, criticality: 0.9}
       minus: {criticality: 0.1}
       below: 0
-      smallest_effect: 1
+      smallest_effect: 0.3
     - measure: qos
       of: *critical
       minus: {criticality: 0.1}
@@ -256,7 +256,7 @@
     # The paper has no such filter.
     - case: without our filter
       measure: ms_per_window
-      of: {mechanism: reorder-ilp-unfiltered, epsilon: &smaller [2, 5, 20, 50]}
+      of: {mechanism: reorder-ilp-unfiltered, epsilon: &smaller [2, 10, 50]}
       over: {epsilon: 200}
       above: 0.85
       below: 1.15
@@ -315,13 +315,6 @@
     - case: suppress-window
       measure: over_floor
       of: {mechanism: suppress-window}
-      level: true
-      below: 0
-      smallest_effect: 0.05
-      tally: false
-    - case: suppress-type
-      measure: over_floor
-      of: {mechanism: suppress-type}
       level: true
       below: 0
       smallest_effect: 0.05

@@ -10,14 +10,14 @@ entrants: []
 # The studies behind the paper's figures and claims. Each seed draws its own patterns, and its own
 # share of all invoices or its own synthetic stream. Keep these seeds for verdicts: to develop or
 # tune, use a scale that names its `seeds`, which count from 0.
-confirmatory: {first_seed: 1001, seeds: 30, sample: 0.03, synthetic_events: 6000}
+confirmatory: {first_seed: 1001, seeds: 30, sample: 0.02, synthetic_events: 4000}
 
 # A scale that names `seeds`, `invoices` or `synthetic_events` gives them to every study. Otherwise
 # a study that is not confirmatory has 5 seeds, the first 5,000 invoices and the whole stream.
 # Any scale but `paper` writes to folders of its own, such as results/quick and figures/quick.
 scale: paper
 scales:
-  paper: {seeds_per_job: 15}
+  paper: {seeds_per_job: 30}
   full: {invoices: all, synthetic_events: all, seeds: 20}
   quick:
     invoices: 200

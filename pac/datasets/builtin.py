@@ -1,8 +1,10 @@
 """The data sets that come with the benchmark. The workflow makes the files that they read."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
+import pandas as pd
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from pac.datasets import baskets, synthetic
@@ -56,12 +58,15 @@ def paper_stream(
     mu: PositiveFloat = 1000,
     sigma: NonNegativeFloat = 250,
     stream_seed: NonNegativeInt = 0,
+    streams_for: tuple[NonNegativeInt, ...] = (),
 ) -> Data:
     """Independent types with gaps from N(mu, sigma), and random patterns of 2 to 10 types."""
-    shape = {"types": types, "seed": stream_seed}
-    table = synthetic.generate_events(events=events, mu=mu, sigma=sigma, **shape)
-    pool = synthetic.generate_patterns(patterns=patterns, **shape)
-    return Data(table.drop(columns="key"), _spans(mu), patterns=pool)
+    stream = partial(synthetic.generate_events, events=events, types=types, mu=mu, sigma=sigma)
+    pool = synthetic.generate_patterns(patterns=patterns, types=types, seed=stream_seed)
+    if not streams_for:
+        return Data(stream(seed=stream_seed).drop(columns="key"), _spans(mu), patterns=pool)
+    parts = [stream(seed=stream_seed + seed).assign(key=str(seed)) for seed in streams_for]
+    return Data(pd.concat(parts, ignore_index=True), _spans(mu), patterns=pool, key_per_seed=True)
 
 
 @dataset(dates=False)

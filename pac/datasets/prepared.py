@@ -18,12 +18,12 @@ from pac.model.duration import Clock
 from pac.model.errors import InputError
 from pac.model.pattern import Pattern
 from pac.model.policy import Draft
-from pac.model.stream import Stream
+from pac.model.stream import Ints, Stream
 
 Types = tuple[str, ...]
 MAX_WEIGHT = 10
 _USUAL_PRIVATE = 10
-_AS_THEY_ARE = "within", "twins", "order_only"
+_AS_THEY_ARE = "within", "twins", "order_only", "key_per_seed"
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Prepared:
     order_only: bool = False
     more_patterns: Sequence[Types] = ()
     """Those from which a scenario may also take public ones."""
+    key_per_seed: bool = False
 
     def save(self, path: Path) -> None:
         table = self.events.copy(deep=False)
@@ -48,7 +49,8 @@ class Prepared:
             "tick": str(self.clock.tick),
             "dates": self.clock.dates,
             "policy": self.policy.to_dict(),
-            **{name: getattr(self, name) for name in ("patterns", *_AS_THEY_ARE, "more_patterns")},
+            **{name: getattr(self, name) for name in ("patterns", "more_patterns", *_AS_THEY_ARE)},
+            "fingerprint": self.fingerprint,
         }
         save_table(table, path)
 
@@ -65,28 +67,39 @@ class Prepared:
         about, events.attrs = events.attrs, {}
         if "failure" in about:
             raise InputError(f"the data set could not be made: {about['failure']}")
-        return cls(
+        loaded = cls(
             events,
             list(map(tuple, about["patterns"])),
             Clock(Fraction(about["tick"]), about["dates"]),
             Draft.from_dict(about["policy"]),
-            **{name: about[name] for name in _AS_THEY_ARE},
+            **{name: about[name] for name in _AS_THEY_ARE if name in about},
             more_patterns=list(map(tuple, about.get("more_patterns", ()))),
         )
+        if "fingerprint" in about:  # It would take each job a second.
+            vars(loaded)["fingerprint"] = about["fingerprint"]
+        return loaded
 
     def first(self, *, keys: int | None = None) -> Self:
-        return self._with_keys(self.events["key"].unique()[:keys].tolist())
+        column = self.events["key"]
+        return replace(self, events=self.events[column.isin(column.unique()[:keys].tolist())])
 
     def sample(self, seed: int, share: float) -> Self:
-        """A share of the keys, by lot. With one seed, a larger share extends a smaller one."""
+        """The seed's own key, or a share of the keys by lot. A larger share extends a smaller."""
+        if self.key_per_seed:
+            own = self.events[self.events["key"] == str(seed)]
+            if own.empty:
+                raise InputError(f"the data set has no stream for the seed {seed}")
+            return replace(self, events=own, key_per_seed=False)
         if share == 1:
             return self
-        keys = sorted(self.events["key"].unique())
-        order = np.random.default_rng([seed, 1]).permutation(len(keys))
-        return self._with_keys([keys[n] for n in order[: max(1, round(share * len(keys)))]])
+        order = np.random.default_rng([seed, 1]).permutation(self._key_ranks.max() + 1)
+        drawn = order[: max(1, round(share * len(order)))]
+        return replace(self, events=self.events[np.isin(self._key_ranks, drawn)])
 
-    def _with_keys(self, keys: list[str]) -> Self:
-        return replace(self, events=self.events[self.events["key"].isin(keys)])
+    @cached_property
+    def _key_ranks(self) -> Ints:
+        """For each event, the place of its key among the sorted keys."""
+        return self.events["key"].factorize(sort=True)[0]
 
     @cached_property
     def stream(self) -> Stream:

@@ -34,6 +34,8 @@ class Data:
     skip_bad_rows: bool = False
     more_patterns: Sequence[Sequence[str]] = ()
     """Further sequences, from which a `scenario` may also take its public patterns."""
+    key_per_seed: bool = False
+    """Whether each key is the number of a seed, and is the whole stream of that seed's runs."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,9 +40,9 @@ class Confirmatory(Schema):
 
     first_seed: NonNegativeInt = 1001
     seeds: Annotated[int, Field(ge=2)] = 30
-    sample: Annotated[float, Field(gt=0, le=1)] = 0.03
+    sample: Annotated[float, Field(gt=0, le=1)] = 0.02
     """The share of all invoices that each seed draws."""
-    synthetic_events: PositiveInt = 6_000
+    synthetic_events: PositiveInt = 4_000
     """In each seed's own stream."""
 
 

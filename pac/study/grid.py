@@ -78,18 +78,19 @@ class Grid:
 
     @cached_property
     def jobs(self) -> dict[str, Job]:
-        """By `source/mechanism/name`, or by `source/name` if a job has all mechanisms."""
+        """By `source/mechanism/name`, or by `source/name` if the mechanisms take turns in a job."""
         study, groups = self.study, dict[tuple[object, ...], list[Cell]]()
+        # On the short streams of many seeds, the context baseline costs as much as the attack.
+        share_baseline = study.confirmatory and "over_floor" in study.measures and study.floor
+        in_turns = study.timed or share_baseline
         for cell in self.cells:
             batch = self.seeds.index(cell.run.seed) // self.seeds_per_job
-            # On one seed's short stream, a job for each mechanism would mostly be starting up.
-            own_stream = study.confirmatory and knobs.STREAM_SEED in cell.source.params
-            mechanism = "" if study.timed or own_stream else f"{slug(cell.run.mechanism)}/"
+            mechanism = "" if in_turns else f"{slug(cell.run.mechanism)}/"
             together = batch if study.share_work or study.timed else cell.key
             groups.setdefault((f"{cell.source.name}/{mechanism}", together), []).append(cell)
         jobs = {}
         for (folder, _), cells in groups.items():
-            runs = {cell.key: cell.run for cell in (_in_turns(cells) if study.timed else cells)}
+            runs = {cell.key: cell.run for cell in (_in_turns(cells) if in_turns else cells)}
             name = f"{cells[0].run.seed}-{_hash(list(runs))}"
             jobs[f"{folder}{name}"] = Job(cells[0].source, runs)
         return jobs
@@ -149,8 +150,6 @@ class Grid:
             return Source(entry.plugin, entry.reading, files)
         params = {**self.defaults.get(entry.use, {}), **data.share(values)}
         params |= {knobs.SEED: seed} if knobs.SEED in data.parameters.named else {}
-        if self.study.confirmatory and knobs.STREAM_SEED in params:
-            params[knobs.STREAM_SEED] += seed
         plugin = _GENERATED if self.generated and entry.use == REAL else entry.use
         return Source(plugin, data.checked(params), registry.datasets.load(plugin).files)
 

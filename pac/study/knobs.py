@@ -11,7 +11,6 @@ from pac.study.point import Point
 from pac.study.schema import Study
 
 SEED = "seed"
-STREAM_SEED = "stream_seed"
 
 # The other columns of runs.csv that a parameter might be called.
 _TAKEN = {"dataset", "mechanism", "attack", "attacks", "params", "status", "error", "keys"}

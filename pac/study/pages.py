@@ -24,6 +24,7 @@ _STYLE = (
     "font-size: 13px; line-height: 1.4} .claims :is(th, td) {border-bottom: 1px solid #ccc; "
     "padding: 3px 8px; text-align: left; vertical-align: top}</style>"
 )
+_SOURCE = ["dataset", "data_fingerprint"]
 
 
 class Section(NamedTuple):
@@ -130,14 +131,13 @@ def interval_text(mean: float, low: float, high: float, places: int | None = Non
 def _provenance(runs: Mapping[str, pd.DataFrame]) -> Iterator[dict[str, object]]:
     for study, table in runs.items():
         scored = table.dropna(subset="keys").fillna({"params": ""})
-        for dataset, part in scored.groupby("dataset", sort=False):
-            first, *others = part["data_fingerprint"].unique()
+        for (dataset, fingerprint), part in scored.groupby(_SOURCE, sort=False):
             yield {
                 "Study": study,
                 "Data": dataset,
                 "Keys": _span(part["keys"]),
                 "Events": _span(part["events"]),
-                "Fingerprint": first + f" and {len(others)} more" * bool(others),
+                "Fingerprint": fingerprint,
                 "Seeds": part["seed"].nunique(),
                 "Parameters": "; ".join(filter(None, part["params"].unique())),
             }

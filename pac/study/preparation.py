@@ -36,6 +36,7 @@ def prepare(plugin: str, params: dict[str, Any]) -> Prepared:
         within=clock.ticks(within) if within else None,
         twins=[list(keys) for keys in data.twins],
         order_only=data.order_only,
+        key_per_seed=data.key_per_seed,
         more_patterns=[tuple(map(policy.spell, types)) for types in data.more_patterns],
     )
 

@@ -13,7 +13,7 @@ from pac.study.schema import Timing
 
 EQUAL, WITHIN, DIFFERENT, NEW = "equal", "within its intervals", "different", "not in it"
 MISSING = "only in it"
-_NUMBERS = ["mean", "low", "high", "seeds", "exposed", "withheld"]
+_NUMBERS = ["mean", "low", "high", "paired_low", "paired_high", "seeds", "exposed", "withheld"]
 
 
 def compare(table: Path, reference: Path) -> list[str]:

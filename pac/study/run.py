@@ -102,7 +102,7 @@ class Runner:
 
     def _data(self, run: Run) -> Prepared:
         share = run.point.sample
-        key = share < 1 and (run.seed, share)
+        key = (share < 1 or self._whole.key_per_seed) and (run.seed, share)
         return self._kept("data", key, lambda: self._whole.sample(run.seed, share))
 
     def _for_workload(self, what: str, run: Run, make: Callable[[TickPolicy], _Kept]) -> _Kept:

@@ -150,9 +150,11 @@ def _sized(study: Study, config: Config, *, generated: bool) -> Grid:
     if is_confirmatory("invoices"):
         invoices, sample = "all", confirmatory.sample
     synthetic = config.synthetic.model_dump()
-    synthetic[knobs.STREAM_SEED] = synthetic.pop("seed")
+    synthetic["stream_seed"] = synthetic.pop("seed")
     if events != "all":
         synthetic["events"] = min(synthetic["events"], events)
+    if is_confirmatory("synthetic_events"):
+        synthetic["streams_for"] = list(study.seeds or seeds)
     defaults = {REAL: {"invoices": invoices}, "synthetic": synthetic}
     return Grid(study, study.seeds or seeds, defaults, size.seeds_per_job, generated, sample)
 

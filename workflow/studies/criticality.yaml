@@ -2,7 +2,7 @@
 share_work: true
 confirmatory: true
 datasets: [online-retail]
-mechanisms: [reorder-ilp, reorder-graph, suppress-window, optimal]
+mechanisms: [reorder-ilp, reorder-graph, suppress-window]
 # Epsilon allows every order, so that only its price decides whether a match stays.
 settings: {private: 10, public: 90, epsilon: 800}
 grid:

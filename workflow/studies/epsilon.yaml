@@ -7,7 +7,7 @@ mechanisms:
 settings: {private: 10, public: 90}
 grid:
   # Below 0.6 lines, not even neighbours can change places. 800 allows every order.
-  epsilon: [0.5, 2, 5, 20, 50, 200, 800]
+  epsilon: [0.5, 2, 5, 20, 100, 800]
   unresolved: [drop, reveal]
 figures:
   fig10f:

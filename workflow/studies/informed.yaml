@@ -2,8 +2,9 @@
 share_work: true
 confirmatory: true
 datasets: [synthetic]
-mechanisms: [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type]
-attacks: all
-positives: 200
+mechanisms: [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid]
+# It takes the clues of all the other attacks together.
+attacks: [boosted-trees]
+positives: 40
 # Epsilon is twice sigma. The gate is on, so that no match is found just because it is still there.
 settings: {private: 10, public: 40, window: 1000, epsilon: 500, delay: 0}

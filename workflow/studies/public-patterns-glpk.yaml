@@ -6,5 +6,5 @@ datasets: [online-retail]
 mechanisms: [reorder-ilp, reorder-graph]
 settings: {solver: glpk, private: 10}
 grid:
-  public: [10, 30, 50, 70, 90]
+  public: [10, 30, 60, 90]
   epsilon: [20, 800]

@@ -2,11 +2,10 @@
 share_work: true
 confirmatory: true
 datasets: [online-retail]
-mechanisms:
-  [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, gate-only, optimal]
+mechanisms: [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, optimal]
 settings: {private: 10}
 grid:
-  public: [10, 30, 50, 70, 90]
+  public: [10, 30, 60, 90]
   # No invoice has over 800 lines, so that epsilon allows every order. 20 lines is shown beside it.
   epsilon: [20, 800]
 figures:

@@ -3,8 +3,7 @@
 share_work: true
 confirmatory: true
 datasets: [online-retail]
-mechanisms:
-  [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, gate-only, optimal]
+mechanisms: [reorder-ilp, reorder-graph, suppress-window, suppress-hybrid, suppress-type, optimal]
 settings: {private: 10, public: 20}
 grid:
   scenario: [best, average, worst]

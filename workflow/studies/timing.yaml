@@ -11,12 +11,10 @@ mechanisms:
   - suppress-window
   - suppress-hybrid
   - suppress-type
-  - gate-only
-  - optimal
-# With the gate off, as in the paper, gate-only shows what finding the conflicts costs.
+# The gate is off, as in the paper.
 settings: {private: 10, public: 90, unresolved: reveal}
 grid:
-  epsilon: [2, 5, 20, 50, 200]
+  epsilon: [2, 10, 50, 200]
 figures:
   fig10i:
     title: "Figure 10i: time per window"
