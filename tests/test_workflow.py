@@ -18,6 +18,9 @@ pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
 SWEEPS = [*(f"fig10{letter}" for letter in "abcdefghi"), "fig11a", "fig11b"]
+SWEEPS += ["fig10a-control", "fig10b-control", "fig10c-epsilon-20", "fig10d-epsilon-20"]
+SWEEPS += ["fig10f-baselines", "fig10f-differences", "fig10f-gate-off"]
+SWEEPS += ["fig10h-differences", "fig10i-unfiltered"]
 PICTURES = [*SWEEPS, "fig10", *(f"fig0{number}" for number in "1346789")]
 FIGURES = sorted(
     [f"{name}.csv" for name in SWEEPS] + [f"{n}.{end}" for n in PICTURES for end in ("pdf", "png")]
@@ -77,7 +80,8 @@ def test_runs_are_tidy_and_expose_nothing_with_the_gate_on(quick, study):
     assert f"pulp=={provenance['versions']['pulp']}" in runs["versions"][0]
     assert runs["private_matches"].min() > 0
     assert runs.query("unresolved == 'drop'")["exposed"].max() == 0
-    assert runs.query("mechanism == 'gate-only'")["status_gave_up"].min() > 0
+    assert study != "epsilon" or runs.query("mechanism == 'gate-only'")["status_gave_up"].min() > 0
+    assert study != "scenarios" or set(runs["shared_types"]) == {1}
     # Every mechanism gets the same workload.
     stake = runs.assign(stake=runs["tp"] + runs["fn"]).groupby(
         ["seed", *provenance["study"]["grid"]]
@@ -232,8 +236,8 @@ def test_a_run_is_compared_with_the_reference_and_titles_stay_text(tmp_path):
 def test_a_plot_edit_only_plots_again(quick):
     after = {"plot_sheet": 1, "summarise_run": 1, "all": 1}
     with quick.edited("pac/plots/sweep.py"):
-        assert quick.planned() == ({"plot_figure": 11, **after}, set())
-    with quick.edited("workflow/studies/delay.yaml", "Figure 10h", "Fig. 10h"):
+        assert quick.planned() == ({"plot_figure": len(SWEEPS), **after}, set())
+    with quick.edited("workflow/studies/delay.yaml", "Figure 10h:", "Fig. 10h:"):
         assert quick.planned() == ({"plot_figure": 1, **after}, set())
 
 
@@ -255,7 +259,7 @@ def test_a_mechanism_edit_runs_again_what_it_affects(quick, source, mechanisms):
 def test_an_attack_edit_runs_its_studies_again_and_a_claim_edit_no_study(quick):
     with quick.edited("pac/attacks/reorder_indicator.py"):
         rules, _ = quick.planned()
-    assert (rules["run_study"], rules["collect_runs"], rules["plot_figure"]) == (4, 2, 2)
+    assert (rules["run_study"], rules["collect_runs"], rules["plot_figure"]) == (4, 2, 4)
     with quick.edited("workflow/claims.yaml", "below: 0.05", "below: 0.5"):
         assert quick.planned()[0] == {"judge_claims": 1, "summarise_run": 1, "all": 1}
 
