@@ -190,10 +190,9 @@ def test_the_front_claims_a_lead_only_if_every_policy_shows_it(qos, found, claim
 
 def test_the_front_gives_the_pooled_and_the_worst_figure_of_each_mechanism():
     (axes,) = privacy_headline.trade_off({"headline": headline_of()}).axes
-    places = {text.get_text().split()[-1]: text.xy for text in axes.texts}
-    expected = {"75%": (0.75, 0.75), "80%": (0.75, 0.8), "25%": (0.93, 0.25), "40%": (0.93, 0.4)}
-    for label, place in expected.items():
-        assert places[label] == pytest.approx(place)
+    places = {text.get_text(): text.xy for text in axes.texts}
+    assert places["the paper's method 75%"] == places["worst pattern 80%"] == (0.75, 0.75)
+    assert places["stealth 25%"] == places["worst pattern 40%"] == pytest.approx((0.93, 0.25))
 
 
 def training_of(last_baseline=0.3):

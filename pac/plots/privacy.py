@@ -7,16 +7,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import NullLocator
 
 from pac.plots.privacy_column import (
     BASELINE,
-    KEPT,
     SMALL_POINTS,
     TEXT_POINTS,
     Tables,
     column,
     interval,
+    qos_axis,
     say_too_few,
 )
 from pac.plots.style import line_style
@@ -24,7 +24,7 @@ from pac.plots.sweep import bar_style, stamp_generated
 from pac.study.privacy.design import BASKETS, SWEEP, USUAL, is_mechanism, is_usual
 
 _FRONT: dict[str, Any] = {"color": "0.85", "linewidth": 3, "zorder": 1, "label": "best trade-offs"}
-_UNITS = {SWEEP: "\N{GREEK SMALL LETTER SIGMA}", BASKETS: " lines"}
+_UNITS = {SWEEP: " \N{GREEK SMALL LETTER SIGMA}", BASKETS: " lines"}
 _MARK_EVERY = 9
 _GAP_PANELS = "reorder-ilp", "reorder-graph", "optimal", "stealth"
 
@@ -44,8 +44,8 @@ def front(tables: Tables, *, generated: bool) -> Canvas:
         _draw_runs(axes, runs.astype({"tpr_at_1": float}).dropna(subset="tpr_at_1"))
         swept = sorted(runs["epsilon"].dropna().unique())
         axes.set_title(_name(workload, generated, swept), size=TEXT_POINTS)
-        axes.set(xlabel=KEPT, ylabel="Hidden matches found\nat 1% false alarms")
-        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.set_ylabel("Hidden matches found\nat 1% false alarms")
+        qos_axis(axes)
     note = "A larger marker is a larger ε or budget.\nBars are 95% intervals over keys."
     return _finish(canvas, note, generated)
 

@@ -13,7 +13,6 @@ Tables = Mapping[str, pd.DataFrame]
 
 WIDTH_INCHES = 3.33
 TITLE_POINTS, TEXT_POINTS, SMALL_POINTS = 8.5, 8, 7
-KEPT = "Useful matches kept (QoS)"
 FOUND = "Hidden matches that an attacker finds\n(at 1% false alarms)"
 BASELINE: dict[str, Any] = {
     "color": "0.25",
@@ -36,6 +35,13 @@ def column(title: str, height: float, shape: tuple[int, int] = (1, 1)) -> tuple[
         axes.xaxis.label.set_fontsize(TEXT_POINTS)
         axes.yaxis.label.set_fontsize(TEXT_POINTS)
     return canvas, panels
+
+
+def qos_axis(axes: Axes) -> None:
+    axes.set_xlabel("Useful matches kept (QoS)")
+    # The ticks have to be whole percentages.
+    axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
 def footnote(canvas: Canvas, text: str) -> None:

@@ -1,34 +1,35 @@
 """The two figures that sum up the target `privacy`."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import NullLocator
 
 from pac.plots.privacy_column import (
     BASELINE,
     FOUND,
-    KEPT,
     SMALL_POINTS,
     TEXT_POINTS,
     Tables,
     column,
     footnote,
     interval,
+    qos_axis,
     say_too_few,
 )
 from pac.plots.style import line_style
 from pac.study.privacy.design import ALL_DENSE, DENSE, GRAPH, STEALTH, SUPPRESSION
 
-_NAMES = {GRAPH: "the paper's\nreordering", SUPPRESSION: "dropping\nevents", STEALTH: "stealth"}
+_NAMES = {GRAPH: "the paper's method", SUPPRESSION: "dropping events", STEALTH: "stealth"}
 _POOLED, _WORST, _BASELINE = "pooled_tpr_at_1", "worst_tpr_at_1", "pooled_tpr_at_1_baseline"
 _HEIGHT_INCHES = 3.4
 # The share of the y axis that a label of two lines needs.
-_LABEL_HEIGHT = 0.12
+_LABEL_HEIGHT = 0.1
 
 
 def trade_off(tables: Tables) -> Canvas:
@@ -37,70 +38,49 @@ def trade_off(tables: Tables) -> Canvas:
     together = runs[runs["workload"] == ALL_DENSE]
     policies = runs[runs["workload"].str.startswith(DENSE)]
     canvas, (axes,) = column(_trade_off_title(policies), _HEIGHT_INCHES)
-    axes.set(xlabel=KEPT, ylabel=FOUND)
+    qos_axis(axes)
+    axes.set_ylabel(FOUND)
     axes.grid(visible=False)
     if together.empty:
         say_too_few(axes)
         return canvas
     for _, run in together.iterrows():
-        _draw_mechanism(axes, run, side=1 if run["qos"] == together["qos"].max() else -1)
-    baseline = together[_BASELINE].iloc[0]
-    axes.axhline(baseline, **BASELINE)
-    axes.annotate(
-        f"context baseline: {baseline:.0%}, from\nthe surrounding events alone",
-        (0, baseline),
-        xycoords=axes.get_yaxis_transform(),
-        xytext=(3, -3),
-        textcoords="offset points",
-        va="top",
-        size=SMALL_POINTS,
-        color=BASELINE["color"],
-    )
+        _draw_mechanism(axes, run)
+    left = together["qos"].min() - 0.03
+    _draw_baseline(axes, together[_BASELINE].iloc[0], left, together["qos"].max())
     axes.annotate(
         "better",
-        (0.98, 0.84),
-        (0.8, 0.95),
+        (0.98, 0.86),
+        (0.82, 0.96),
         xycoords="axes fraction",
         arrowprops={"arrowstyle": "->", "color": "0.35"},
         ha="center",
         size=TEXT_POINTS,
         color="0.35",
     )
-    # The leftmost label takes three tenths of the axis.
-    axes.set_xlim(1 - (1.01 - together["qos"].min()) / 0.68, 1)
-    axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    patterns, count = together["patterns"].iloc[0], policies["workload"].nunique()
-    footnote(canvas, f"Synthetic stream; {patterns} private patterns of {count} policies, pooled.")
+    axes.set_xlim(left, 1)
+    footnote(
+        canvas, f"Synthetic stream, pooled over {together['patterns'].iloc[0]} private patterns."
+    )
     return canvas
 
 
-def _draw_mechanism(axes: Axes, run: "pd.Series[Any]", side: int) -> None:
-    """A marker for all patterns, named to the left (-1) or right (1), a tick for the worst."""
-    style, qos = line_style(run["mechanism"]), run["qos"]
-    colour = style["color"]
-    axes.plot([qos, qos], [run[_POOLED], run[_WORST]], "-_", color=colour, linewidth=0.8)
-    axes.plot(qos, run[_POOLED], marker=style["marker"], color=colour, markersize=10, zorder=3)
-    axes.annotate(
-        f"{_NAMES[run['mechanism']]}\n{run[_POOLED]:.0%}",
-        (qos, run[_POOLED]),
-        xytext=(8 * side, 0),
-        textcoords="offset points",
-        ha="left" if side > 0 else "right",
-        va="center",
-        size=TEXT_POINTS,
-        weight="bold",
-    )
-    is_papers = run["mechanism"] == GRAPH
-    axes.annotate(
-        f"{'worst pattern' if is_papers else 'worst'} {run[_WORST]:.0%}",
-        (qos, run[_WORST]),
-        xytext=(5, 0),
-        textcoords="offset points",
-        va="center",
-        size=SMALL_POINTS,
-        color="0.35",
-    )
+def _draw_mechanism(axes: Axes, run: "pd.Series[Any]") -> None:
+    """A marker for the pooled figure, and beside it that and the worst pattern's in words."""
+    style, place = line_style(run["mechanism"]), (run["qos"], run[_POOLED])
+    axes.plot(*place, marker=style["marker"], color=style["color"], markersize=9, zorder=3)
+    beside = partial(axes.annotate, xy=place, textcoords="offset points")
+    name = _NAMES[run["mechanism"]]
+    beside(f"{name} {run[_POOLED]:.0%}", xytext=(9, 1), size=TEXT_POINTS, weight="bold")
+    beside(f"worst pattern {run[_WORST]:.0%}", xytext=(9, -8), size=SMALL_POINTS, color="0.3")
+
+
+def _draw_baseline(axes: Axes, found: float, left: float, right: float) -> None:
+    """The line stops at the last marker, short of its label."""
+    axes.plot([left, right], [found, found], **BASELINE)
+    beside = partial(axes.annotate, xy=(left, found), textcoords="offset points", size=SMALL_POINTS)
+    beside(f"context baseline {found:.0%}", xytext=(3, 3))
+    beside("from the surrounding\nevents alone", xytext=(3, -3), va="top", color="0.3")
 
 
 def _trade_off_title(policies: pd.DataFrame) -> str:
@@ -110,7 +90,7 @@ def _trade_off_title(policies: pd.DataFrame) -> str:
     )
     lead = ours[["qos", _POOLED]] - papers[["qos", _POOLED]]
     if len(lead) and (lead["qos"] > 0).all() and (lead[_POOLED] < 0).all():
-        return "stealth leaks less than the paper's\nreordering, and keeps more"
+        return "stealth leaks less than the paper's\nmethod, and keeps more"
     return "What each method keeps,\nand what it leaks"
 
 
@@ -124,7 +104,7 @@ def training(tables: Tables) -> Canvas:
         say_too_few(axes)
         return canvas
     lines = {
-        _NAMES[str(name)]: (own, _POOLED, line_style(str(name)))
+        _NAMES[str(name)].replace(" method", "\nmethod"): (own, _POOLED, line_style(str(name)))
         for name, own in runs.groupby("mechanism", sort=False)
     }
     sizes = runs.drop_duplicates("training_events")
@@ -134,7 +114,7 @@ def training(tables: Tables) -> Canvas:
         events, band = rows["training_events"], {"color": style["color"], "alpha": 0.2}
         axes.fill_between(events, *interval(rows, measure), linewidth=0, **band)
         axes.plot(events, rows[measure], **style)
-        ends[label] = rows[measure].iloc[-1]
+        ends[label] = rows[measure].iloc[-1], style["color"]
     _label_ends(axes, ends)
     axes.set_xscale("log")
     axes.set_xticks(
@@ -154,10 +134,10 @@ def _training_title(runs: pd.DataFrame) -> str:
     return "The attack and the context baseline,\nby the size of their training data"
 
 
-def _label_ends(axes: Axes, ends: Mapping[str, float]) -> None:
-    """Name each line to the right of its end, and higher up where the one below is too near."""
-    height = -np.inf
-    for text, end in sorted(ends.items(), key=lambda item: item[1]):
-        height = max(end, height + _LABEL_HEIGHT)
-        place = {"transform": axes.get_yaxis_transform(), "va": "center"}
-        axes.text(1.01, height, text, place, size=TEXT_POINTS)
+def _label_ends(axes: Axes, ends: Mapping[str, tuple[float, Any]]) -> None:
+    """Name each line in its colour at its end, or lower down where the one above is too near."""
+    height = np.inf
+    for text, (end, colour) in sorted(ends.items(), key=lambda item: -item[1][0]):
+        height = min(end, height - _LABEL_HEIGHT)
+        place = {"transform": axes.get_yaxis_transform(), "va": "center", "color": colour}
+        axes.text(1.01, height, text, place, size=TEXT_POINTS, weight="bold")
