@@ -45,20 +45,21 @@ def main(summary: Path, figures: Path, speed: Path, settings: str, parts: list[P
     together = tables["headline"][tables["headline"]["workload"] == ALL_DENSE]
     shown = {
         "The strongest attacks; epsilon is in sigmas or in lines, and over_floor is the AUC above "
-        "the context baseline": tables["scores"][_SHOWN].fillna(""),
+        "the context baseline": tables["scores"][_SHOWN],
         "Under all dense policies: pooled over the patterns, and on the worst one": together[
             ["mechanism", "qos", *_POOLED, *_WORST]
-        ].fillna(""),
+        ],
         "boosted-trees under the first dense policy, by its training data": tables["training"][
             ["mechanism", "training_events", *_POOLED]
-        ].fillna(""),
+        ],
         "pac.protect under the first dense policy": timings,
         "The targets of stealth": tables["targets"],
     }
     heading = f"The figures are in {figures}/."
     if given["generated"]:
         heading = f"The invoices are generated baskets, NOT the real data. {heading}"
-    write_summary(summary, heading, shown, given["logs"])
+    blanked = {title: table.astype(object).fillna("") for title, table in shown.items()}
+    write_summary(summary, heading, blanked, given["logs"])
 
 
 if __name__ == "__main__":
