@@ -109,14 +109,14 @@ def test_an_entrant_whose_every_run_failed_comes_last():
     assert places(leaderboard.with_rivals(entrant, published))[0] == "good"
 
 
-def test_the_readme_shows_what_the_published_runs_give():
+def test_the_docs_show_what_the_published_runs_give():
     runs = read_runs(PUBLISHED / "runs.csv")
     assert len(runs.groupby(["dataset", "mechanism"])) == 4 * len(MECHANISMS)
     assert {*runs["attacks"]} == {" ".join(registry.attacks.installed)}
     ranking = leaderboard.rank(runs)
     assert pd.read_csv(PUBLISHED / "leaderboard.csv")["mean"].tolist() == ranking["mean"].tolist()
     text = leaderboard.as_markdown(ranking)
-    assert (ROOT / "README.md").read_text().split(MARK)[1].strip() == text.strip()
+    assert (ROOT / "docs/leaderboard.md").read_text().split(MARK)[1].strip() == text.strip()
     assert (PUBLISHED / "leaderboard.md").read_text() == text
 
 

@@ -1,4 +1,4 @@
-"""Put the leaderboard between its two marks in the README."""
+"""Put the leaderboard between its two marks in a page."""
 
 from pathlib import Path
 
@@ -9,12 +9,12 @@ from pac.model.errors import InputError
 MARK = "<!-- The leaderboard, as `make reference` writes it. -->\n"
 
 
-def main(leaderboard: Path, readme: Path) -> None:
-    parts = readme.read_text(encoding="utf-8").split(MARK)
+def main(leaderboard: Path, page: Path) -> None:
+    parts = page.read_text(encoding="utf-8").split(MARK)
     if len(parts) != 3:
-        raise InputError(f"{readme} needs this line before and after the leaderboard: {MARK}")
+        raise InputError(f"{page} needs this line before and after the leaderboard: {MARK}")
     parts[1] = f"\n{leaderboard.read_text(encoding='utf-8')}\n"
-    write_text(readme, MARK.join(parts))
+    write_text(page, MARK.join(parts))
 
 
 if __name__ == "__main__":

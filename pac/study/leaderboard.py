@@ -122,7 +122,7 @@ def _interval(row: dict[Any, Any], places: int) -> str:
 
 
 def as_markdown(ranking: pd.DataFrame) -> str:
-    """The README holds a copy of this."""
+    """docs/leaderboard.md holds a copy of this."""
     details = [f"**{title}**\n\n{markdown_table(table)}" for title, _, table in tables(ranking)]
     folded = "<details><summary>Every measure on each data set, with 95% intervals</summary>"
     return "\n\n".join([markdown_table(overview(ranking)), folded, *details, "</details>\n"])
