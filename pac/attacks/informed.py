@@ -138,7 +138,7 @@ class Examination:
         """How many events of the input an attacker learns from, on average over the parts."""
         split, keys = self._split, self._original.key
         sizes = [split.training(part, share)[keys].sum() for part in np.unique(split.part)]
-        return round(np.mean(sizes))
+        return round(float(np.mean(sizes)))
 
     def sample(self, pattern: str) -> Resampling:
         secret = self.secrets[pattern]

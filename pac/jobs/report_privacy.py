@@ -1,15 +1,18 @@
 """Write the tables, the figures and the summary of the target `privacy`."""
 
 import json
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.figure import Figure as Canvas
 
 from pac.io.files import write
 from pac.jobs.launch import launch
 from pac.plots import privacy, privacy_headline
 from pac.plots.canvas import save
+from pac.plots.privacy_column import Tables
 from pac.study.benchmark import write_summary
 from pac.study.pages import for_spreadsheets
 from pac.study.privacy.design import ALL_DENSE, FIGURES, TABLES
@@ -31,7 +34,7 @@ def main(summary: Path, figures: Path, speed: Path, settings: str, parts: list[P
     tables = gather(trials, timings, list(given["logs"]))
     for name in TABLES:
         write(for_spreadsheets(tables[name]), summary.with_name(f"{name}.csv"))
-    drawings = (
+    drawings: tuple[Callable[[Tables], Canvas], ...] = (
         privacy_headline.trade_off,
         privacy_headline.training,
         *(
