@@ -111,7 +111,7 @@ class Study(Schema):
     positives: PositiveInt = 50
     """A pattern is attacked if so many windows held it, and as many did not."""
     floor: bool = True
-    """Whether the context floor is measured beside the attacks."""
+    """Whether the context baseline is measured beside the attacks."""
     timed: bool = False
     costs: bool = False
     share_work: bool = False
