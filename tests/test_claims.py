@@ -201,6 +201,7 @@ def test_a_case_needs_the_seeds_of_its_most_open_check():
     check = LEAD | {"of": {"mechanism": "a", "epsilon": [1, 2]}, "above": 0}
     cases, checks = judged(runs((0, 1, 2), (-0.9, 0.1, 1.1)), check)
     assert cases.loc[0, "seeds_needed"] == checks["seeds_needed"].max() > 100
+    assert cases.loc[0, "seeds_needed"] % 10 == 0
 
 
 def test_an_interval_stays_inside_the_range_of_its_measure():

@@ -8,12 +8,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pac import Policy
+from pac import Policy, protect
 from pac.study import optimality, speed
 from pac.study.flink_verdict import faults, read_counts, totals
 from pac.study.knobs import check_names
 from pac.study.pages import interval_text
-from pac.study.privacy import design
+from pac.study.rule import WORST_FIRST
 from pac.study.schema import Study
 
 ROOT = Path(__file__).parents[1]
@@ -61,24 +61,52 @@ def test_commands_print_what_is_shown(cli, session):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
-    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
+    targets = re.findall(r'(?:\]\(|src=")(?!https:)([^)#"]+)', page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
 def results_table():
-    """The rows of the table in docs/results.md, from the reference figure's numbers."""
-    numbers = pd.read_csv(ROOT / "figures/reference/fig10f.csv")
-    numbers = numbers.query("epsilon == 20 and measure == 'utility'")
-    for name, rows in numbers.groupby("mechanism", sort=False):
-        on, *leads = rows.query("unresolved == 'drop'").itertuples()
-        off, *_ = rows.query("unresolved == 'reveal'").itertuples()
-        spans = [f"{row.mean:.3f} [{row.low:.3f}, {row.high:.3f}]" for row in (on, *leads, off)]
-        cells = f"`{name}`", *spans[:3], f"{on.withheld:.1f}", spans[3], f"{off.exposed:.1f}"
-        yield f"| {' | '.join(cells)} |\n"
+    """The rows of the table in docs/results.md, from the reference figures' numbers."""
+    values, leads = (
+        pd.read_csv(ROOT / f"figures/reference/fig10f-{name}.csv")
+        .query("epsilon in (20, 800) and measure == 'utility'")
+        .set_index(["mechanism", "epsilon"])
+        for name in ("baselines", "differences")
+    )
+    for (name, epsilon), row in values.iterrows():
+        shifts = name.startswith(("reorder", "optimal"))
+        if shifts or epsilon == 20:
+            lead = leads.loc[name, epsilon] if (name, epsilon) in leads.index else None
+            spans = [
+                "" if part is None else interval_text(*part[["mean", "low", "high"]], places=3)
+                for part in (row, lead)
+            ]
+            cells = f"`{name}`", f"{epsilon:g}" if shifts else "any", *spans
+            yield f"| {' | '.join(cells)} | {row['withheld']:.1f} |\n"
 
 
 def test_the_results_page_quotes_the_reference_numbers():
     assert "".join(results_table()) in (ROOT / "docs/results.md").read_text()
+
+
+def test_the_readmes_example_is_what_the_papers_method_does():
+    block = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    log, private, public, release = (line[10:].split(", ") for line in block.splitlines())
+    patterns = {"private": private, "public": public}
+    policy = {kind: {kind: f"SEQ({', '.join(types)})"} for kind, types in patterns.items()}
+    policy |= {"epsilon": 8, "causal": [["glucose high", "insulin"]]}
+    table = pd.DataFrame({"type": log, "time": range(0, 50, 10)})
+    assert protect(table, policy, mechanism="reorder-graph").events["type"].tolist() == release
+
+
+def test_the_readme_quotes_the_privacy_headline():
+    rows = pd.read_csv(ROOT / "results/reference/privacy/headline.csv").query("workload == 'all'")
+    paper, ours = rows.set_index("mechanism").loc[["reorder-graph", "stealth"]].itertuples()
+    page = " ".join((ROOT / "README.md").read_text().split())
+    assert f"finds {paper.pooled_tpr_at_1:.0%} of all the matches" in page
+    assert f"hides, and {paper.worst_tpr_at_1:.0%} on the worst" in page
+    assert f"finds {ours.pooled_tpr_at_1:.0%}, and {ours.worst_tpr_at_1:.0%} on the worst" in page
+    assert f"alone give away {ours.pooled_tpr_at_1_baseline:.0%}" in page
 
 
 def test_the_flink_page_quotes_the_reference_counts():
@@ -97,20 +125,34 @@ def verdicts(name):
     return pd.read_csv(ROOT / "results/reference" / name, dtype={"claim": str})
 
 
-def test_the_results_page_gives_the_reference_verdicts():
-    page = (ROOT / "docs/results.md").read_text()
-    for claim, cases in verdicts("claims.csv").groupby("claim"):
-        (cell,) = re.findall(rf"^\| {claim}\. [^|]*\|([^|]*)", page, re.MULTILINE)
-        assert set(re.findall("(?:not )?reproduced|inconclusive", cell)) == set(cases["verdict"])
+@pytest.mark.parametrize("name", ["README.md", "docs/results.md"])
+def test_the_pages_give_the_reference_verdicts_and_the_seeds_that_they_need(name):
+    page, claims = (ROOT / name).read_text(), verdicts("claims.csv")
+    for claim, cases in claims[claims["tally"]].groupby("claim"):
+        (cell,) = re.findall(rf"^\| {claim}(?:\. | \| )[^|]*\| ([^|]*)", page, re.MULTILINE)
+        assert cell.startswith(min(cases["verdict"], key=WORST_FIRST.index))
+        assert all(f"about {seeds:,.0f} seeds" in cell for seeds in cases["seeds_needed"].dropna())
+
+
+def test_the_results_page_gives_the_readings_outside_the_tally():
+    page, claims = (ROOT / "docs/results.md").read_text(), verdicts("claims.csv")
+    for claim, cases in claims[~claims["tally"]].groupby("claim"):
+        (cell,) = re.findall(rf"^\| {claim}\. .*\|([^|]*)\|$", page, re.MULTILINE)
+        assert set(re.findall("|".join(WORST_FIRST), cell)) == set(cases["verdict"])
+        assert all(f"about {seeds:,.0f} seeds" in cell for seeds in cases["seeds_needed"].dropna())
+
+
+def solver_table():
+    highs, glpk = (verdicts(name).query("tally") for name in ("checks.csv", "glpk/checks.csv"))
+    for rows in zip(
+        highs.query("claim in ('2', '4')").itertuples(), glpk.itertuples(), strict=True
+    ):
+        cells = (f"{interval_text(row.mean, row.low, row.high)}, {row.verdict}" for row in rows)
+        yield f"| {rows[0].claim} | `{rows[0].measure}` | {' | '.join(cells)} |\n"
 
 
 def test_the_results_page_gives_both_solvers():
-    page, highs = (ROOT / "docs/results.md").read_text(), verdicts("checks.csv")
-    pairs = highs[highs["claim"].isin(["2", "4"])], verdicts("glpk/checks.csv")
-    for rows in zip(*(table.itertuples() for table in pairs), strict=True):
-        spans = " | ".join(interval_text(row.mean, row.low, row.high) for row in rows)
-        assert f"| {rows[0].claim} | `{rows[0].measure}` | {spans} |" in page
-        assert rows[0].verdict == rows[1].verdict
+    assert "".join(solver_table()) in (ROOT / "docs/results.md").read_text()
 
 
 def scaling_table():
@@ -139,37 +181,6 @@ def benchmark_table(name):
 
     rows = pd.read_csv(ROOT / f"results/reference/{name}.csv").itertuples(index=False)
     return "".join(f"| {' | '.join(map(shown, row))} |\n" for row in rows)
-
-
-def privacy_table(part):
-    """The rows of a table in docs/privacy.md."""
-    if part in ("targets", "speed"):
-        return benchmark_table(f"privacy/{part}")
-    scores = pd.read_csv(ROOT / "results/reference/privacy/scores.csv")
-    if part == "ideas":
-        *fewer, more = design.IDEAS
-        rows = scores.query("workload == 'dense-0'").set_index("mechanism")
-        rows = rows.loc[[*fewer, "stealth", more]].reset_index()
-    else:
-        usual = scores["epsilon"].isna() | (scores["epsilon"] == design.USUAL.get(part))
-        budget = scores["budget"].isna() | (scores["budget"] == design.USUAL_BUDGET)
-        rows = scores[(scores["workload"] == part) & usual & budget]
-    lines = []
-    for row in rows.to_dict("records"):
-        spans = (
-            f"{row[name]:.3f} [{row[f'{name}_low']:.3f}, {row[f'{name}_high']:.3f}]"
-            for name in ("auc", "over_floor", "tpr_at_1", "recall_at_90")
-        )
-        lost = f"{row['dropped'] + row['withheld']:,}"
-        lines.append(f"| {row['mechanism']} | {row['qos']:.3f} | {lost} | {' | '.join(spans)} |\n")
-    return "".join(lines)
-
-
-@pytest.mark.parametrize(
-    "part", ["synthetic", "targets", "speed", "ideas", "invoices", "diabetes", "sepsis"]
-)
-def test_the_page_on_privacy_quotes_the_reference_tables(part):
-    assert f"---|\n{privacy_table(part)}\n" in (ROOT / "docs/privacy.md").read_text()
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)

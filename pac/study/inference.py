@@ -45,14 +45,18 @@ class Effect:
         return self._around(stdtrit(self.seeds - 1, 1 - alpha / 2) * self.spread / self.seeds**0.5)
 
     def seeds_needed(self, rule: Rule, alpha: float) -> int | None:
-        """How many give a verdict with the chance `POWER`, if the effect is as it was measured."""
+        """How many give a verdict with the chance `POWER`, if the effect is as it was measured.
+
+        That is a rough guide, so it is rounded up to two digits.
+        """
 
         def settles(seeds: int) -> bool:
             errors = stdtrit(seeds - 1, [1 - alpha / 2, POWER]).sum()
             return rule.judge(*self._around(errors * self.spread / seeds**0.5))[0] != INCONCLUSIVE
 
         needed = bisect_left(range(MOST_SEEDS), True, lo=self.seeds, key=settles)
-        return needed if needed < MOST_SEEDS else None
+        step: int = 10 ** max(0, len(str(needed)) - 2)
+        return -(-needed // step) * step if needed < MOST_SEEDS else None
 
     def _around(self, half: float) -> tuple[float, float]:
         ends = self.centre + np.array([-half, half])

@@ -11,7 +11,7 @@ grid:
   unresolved: [drop, reveal]
 figures:
   fig10f:
-    title: "Figure 10f: utility by largest shift"
+    title: "Figure 10f: utility by largest shift (gate on)"
     caption: >-
       The gate is on: it withholds the last event of any private match that a mechanism leaves.
       suppress-hybrid is our reconstruction of the paper's competitor, and suppress-window the best
