@@ -129,7 +129,7 @@ def verdicts(name):
 def test_the_pages_give_the_reference_verdicts_and_the_seeds_that_they_need(name):
     page, claims = (ROOT / name).read_text(), verdicts("claims.csv")
     for claim, cases in claims[claims["tally"]].groupby("claim"):
-        (cell,) = re.findall(rf"^\| {claim}(?:\. | \| )[^|]*\| ([^|]*)", page, re.MULTILINE)
+        (cell,) = re.findall(rf"^\| {claim}(?:\. | \| )\w[^|]*\| ([^|]*)", page, re.MULTILINE)
         assert cell.startswith(min(cases["verdict"], key=WORST_FIRST.index))
         assert all(f"about {seeds:,.0f} seeds" in cell for seeds in cases["seeds_needed"].dropna())
 

@@ -99,7 +99,7 @@ def test_only_claims_about_the_synthetic_stream_are_judged_on_generated_baskets(
     claims = pd.read_csv(quick.folder / RESULTS / "claims.csv")
     assert set(claims["claim"]) == set(range(1, 13))
     assert set(claims.query("verdict != 'not evaluated'")["claim"]) == {1, 2, 12}
-    assert set(claims.dropna(subset="mean")["claim"]) == {1, 2}
+    assert set(claims.dropna(subset="mean")["claim"]) == {1, 2, 12}
 
 
 def test_a_run_ends_with_its_summary(quick):
