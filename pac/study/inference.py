@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 
 from pac.study.limits import UNLIMITED, Limits
 from pac.study.rule import INCONCLUSIVE, Rule
+from pac.study.statistics import student_factor
 
 ALPHA, POWER = 0.05, 0.8
 MOST_SEEDS = 1_000_000
@@ -42,7 +43,7 @@ class Effect:
         """Student's, which misses the true effect with the probability `alpha`."""
         if self.seeds < 2:
             return np.nan, np.nan
-        return self._around(stdtrit(self.seeds - 1, 1 - alpha / 2) * self.spread / self.seeds**0.5)
+        return self._around(student_factor(self.seeds, alpha) * self.spread / self.seeds**0.5)
 
     def seeds_needed(self, rule: Rule, alpha: float) -> int | None:
         """How many give a verdict with the chance `POWER`, if the effect is as it was measured.

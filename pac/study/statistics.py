@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from pac.study.limits import UNLIMITED, Limits
@@ -17,6 +19,11 @@ def read_runs(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype=texts, keep_default_na=False, na_values=[""], low_memory=False)
 
 
+def student_factor(seeds: ArrayLike, alpha: float = 0.05) -> Any:
+    """Half the width of Student's interval, in standard errors, for so many seeds."""
+    return stdtrit(np.maximum(np.subtract(seeds, 1), 1), 1 - alpha / 2)
+
+
 def mean_interval(
     runs: pd.DataFrame, value: str, by: list[str], limits: Limits = UNLIMITED
 ) -> pd.DataFrame:
@@ -26,7 +33,7 @@ def mean_interval(
     """
     groups = runs.groupby(by, sort=False, dropna=False)[value]
     table = pd.DataFrame({"seeds": groups.count(), "mean": groups.mean()})
-    half = groups.sem() * stdtrit(np.maximum(table["seeds"] - 1, 1), 0.975)
+    half = groups.sem() * student_factor(table["seeds"])
     low, high = ((table["mean"] + side * half).clip(*limits) for side in (-1, 1))
     return table.assign(low=low, high=high).reset_index()
 

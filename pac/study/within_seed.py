@@ -6,9 +6,9 @@ says nothing about how two cells differ. It is removed by taking each seed's mea
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from pac.study.limits import UNLIMITED, Limits
+from pac.study.statistics import student_factor
 
 PAIRED = ["paired_low", "paired_high"]
 
@@ -32,6 +32,6 @@ def within_seed_interval(
         centred = paired.sub(paired.mean(axis="columns"), axis="index")
         # Morey's factor makes up for the variance that centring takes away.
         error.update(centred.sem() * np.sqrt(count / (count - 1)))
-    half = error * stdtrit(np.maximum(table.count() - 1, 1), 0.975)
+    half = error * student_factor(table.count())
     low, high = ((table.mean() + side * half).clip(*limits) for side in (-1, 1))
     return cells.assign(paired_low=low, paired_high=high)
