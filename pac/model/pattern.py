@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Self
 
 from pac.model.duration import Duration
 from pac.model.errors import InputError, located
 from pac.model.limits import PATTERN_LENGTH
+from pac.model.operators import operators_in
 
 _OPENING = re.compile(r"\s*SEQ\s*\(", re.IGNORECASE)
 _TYPE = re.compile(
@@ -63,41 +64,52 @@ class Query:
 
     types: tuple[str, ...]
     within: Duration | None = None
+    unquoted: frozenset[str] | None = field(default=None, compare=False)
+    """The types that were written without quotes. None if the query was not read from text."""
 
     @classmethod
     def parse(cls, text: object) -> Self:
         if isinstance(text, cls):
             return text
         with located(f"cannot read the pattern {str(text)[:200]!r}"):
-            types, rest = _parse_types(str(text))
-            return cls(types, _parse_within(rest))
+            types, unquoted, rest = _parse_types(str(text))
+            return cls(types, _parse_within(rest), unquoted)
 
     def __str__(self) -> str:
         """The text that `parse` reads as this query."""
         bound = f" WITHIN {self.within}" if self.within else ""
-        return f"SEQ({', '.join(map(_quoted, self.types))}){bound}"
+        return f"SEQ({', '.join(map(self._spelt, self.types))}){bound}"
+
+    def _spelt(self, type: str) -> str:
+        plain = bool(re.fullmatch(r"(?!NOT )\w[\w :/-]*", type))
+        # Quotes around what looks like an operator say that it is a real name.
+        if self.unquoted is not None and operators_in(type):
+            plain = type in self.unquoted
+        return type if plain else quoted(type)
 
 
-def _quoted(type: str) -> str:
-    plain = re.fullmatch(r"(?!NOT )\w[\w :/-]*", type)
-    return type if plain else '"' + type.replace('"', '""') + '"'
+def quoted(type: str) -> str:
+    return '"' + type.replace('"', '""') + '"'
 
 
-def _parse_types(text: str) -> tuple[tuple[str, ...], str]:
+def _parse_types(text: str) -> tuple[tuple[str, ...], frozenset[str], str]:
+    """The types, those of them that have no quotes, and the text after the closing bracket."""
     found = _OPENING.match(text)
     if not found:
         raise InputError("write it as SEQ(A, B) or SEQ(A, B) WITHIN 1h")
-    types = []
+    types, unquoted = [], set()
     while True:
         found = _TYPE.match(text, found.end())
         if not found:
             raise InputError("a quotation mark is not closed")
         types.append(_type_name(found))
+        if found["bare"]:
+            unquoted.add(types[-1])
         if len(types) > PATTERN_LENGTH:
             raise InputError(f"a pattern has at most {PATTERN_LENGTH} types")
         if found["next"] == ")":
             break
-    return tuple(types), text[found.end() :].strip()
+    return tuple(types), frozenset(unquoted), text[found.end() :].strip()
 
 
 def _type_name(found: re.Match[str]) -> str:

@@ -11,10 +11,19 @@ import pydantic
 import yaml
 
 from pac.model import limits
+from pac.model.comparison import number_in, spelling_advice
 from pac.model.errors import InputError, located, nearest, unknown
 
 Name = Annotated[str, pydantic.Field(pattern=r"^[\w-]+$")]
 """A name that can be part of a path."""
+
+
+_UNQUOTED = "!unquoted"
+_CONDITION = re.compile(r"(?:[>|]|!(?!!)|&[gl]t;)(?:[^,\]}#\r\n\0]|(?<=\d),(?=\d))*")
+
+
+class Unquoted(str):
+    """A value of a rule under `types` that has no quotes, so that 48 is a number and "48" text."""
 
 
 class _Loader(yaml.SafeLoader):
@@ -33,6 +42,9 @@ class _Loader(yaml.SafeLoader):
                 seen += len(children)
                 limits.require_at_most(limits.SETTINGS_VALUES, seen, "values")
                 waiting += children
+        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+            if key.value == "types" and isinstance(value, yaml.MappingNode):
+                _mark_conditions(value)
         return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
@@ -50,6 +62,45 @@ class _Loader(yaml.SafeLoader):
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:null", re.compile(r"^(?:~|null|)$"), ["~", "n", ""]
 )
+_Loader.add_constructor(_UNQUOTED, lambda loader, node: Unquoted(node.value))
+
+
+def _mark_conditions(node: yaml.Node) -> None:
+    """Tag the values that have no quotes, and refuse those that YAML took for its own syntax."""
+    if isinstance(node, yaml.CollectionNode):
+        for child in node.value:
+            _mark_conditions(child[1] if isinstance(node, yaml.MappingNode) else child)
+    elif isinstance(node, yaml.ScalarNode):
+        text = _condition_at(node.start_mark)
+        # A block of text is a value like any other, unless it is empty or was meant as `>7`.
+        if text and not (
+            text.strip("+-") in "|>" and node.value and number_in(node.value.strip()) is None
+        ):
+            raise yaml.MarkedYAMLError(problem_mark=node.start_mark)
+        if (
+            not node.style
+            and node.tag == _Loader.DEFAULT_SCALAR_TAG
+            and not _starts_with(node, "!!")
+        ):
+            node.tag = _UNQUOTED
+
+
+def _starts_with(node: yaml.Node, text: str) -> bool:
+    return str(node.start_mark.buffer).startswith(text, node.start_mark.pointer)
+
+
+def _condition_at(mark: yaml.Mark | None) -> str:
+    """The text from a mark on, if it starts with a sign that both YAML and conditions use."""
+    found = _CONDITION.match(mark.buffer, mark.pointer) if mark and mark.buffer else None
+    return found[0].strip() if found else ""
+
+
+def _yaml_problem(error: yaml.MarkedYAMLError) -> str:
+    text = _condition_at(error.context_mark) or _condition_at(error.problem_mark)
+    if text and (error.problem is None or re.search(r"\d|^!=|^[>|]$", text)):
+        advice = spelling_advice(text)
+        return f"YAML takes {text} for its own syntax, so a condition needs quotes: {advice}"
+    return f"not valid YAML: {error.problem}"
 
 
 class Schema(pydantic.BaseModel):
@@ -101,7 +152,7 @@ class Schema(pydantic.BaseModel):
             raise InputError(f"{path}: {error.strerror}") from None
         except yaml.MarkedYAMLError as error:
             line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-            raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from None
+            raise InputError(f"{path}{line}: {_yaml_problem(error)}") from None
         except yaml.YAMLError:
             raise InputError(f"{path}: not a YAML file in UTF-8") from None
         return cls.from_dict(settings, source=str(path))

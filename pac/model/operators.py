@@ -1,0 +1,75 @@
+"""Recognise the operators of other pattern languages in what this one reads as a type's name."""
+
+import re
+from dataclasses import dataclass
+
+_LONGEST = 300
+
+
+@dataclass(frozen=True)
+class Operator:
+    form: str
+    """Matches a whole name, with a group for each operand."""
+    meaning: str
+    """What it does, and what to write instead."""
+    any_operand: bool = False
+    """Whether one known operand is enough to tell that it was meant."""
+    usual_in_names: bool = False
+    """Whether real names have this form so often that it is no reason for doubt by itself."""
+
+    def operands(self, name: str) -> list[str] | None:
+        found = re.fullmatch(self.form, name) if len(name) <= _LONGEST else None
+        return [part.strip() for part in found.groups()] if found else None
+
+
+def _between(sign: str) -> str:
+    return rf"(.+?)(?:{sign})(.+)"
+
+
+_REPEATS = "a repetition; write the type as often as it has to occur"
+_OPTIONAL = "an optional step; leave it out, since anything may lie between two steps"
+_EITHER = "a choice; write a pattern for each type, or join them by a rule under `types`"
+_BOTH = "both types in any order; write a pattern for each order"
+_THEN = "a sequence; put commas between its types"
+_NOT = "a negation, which is not supported"
+_VARIABLE = "a type with a variable; leave the variable out"
+
+OPERATORS = (
+    Operator(
+        r"\.?[*?]|\.\+|\.\.\.|…|_",
+        "any events; leave it out, since anything may lie between two steps",
+    ),
+    Operator(r"(.+?)\s+(?i:within)\s+\d.*", "a time bound; put WITHIN after the closing bracket"),
+    Operator(
+        r"(.+?)(?:\s*(?:[<>=]=?|!=)\s*-?\d|\s+(?i:where)\s).*",
+        "a condition; derive a type under `types`",
+    ),
+    Operator(_between(r"\|\|?|∨"), _EITHER, any_operand=True),  # noqa: RUF001
+    Operator(_between(r"\s+X?OR\s+"), _EITHER, any_operand=True),
+    Operator(_between(r"\s+[Oo]r\s+"), _EITHER),
+    Operator(_between(r"\s+AND\s+|&&|∧"), _BOTH, any_operand=True),
+    Operator(_between(r"\s+[Aa]nd\s+"), _BOTH, usual_in_names=True),
+    Operator(_between("&"), _BOTH),
+    Operator(_between(r"-+>|=>|→|>>?|;"), _THEN),
+    Operator(_between(r"\s+(?i:then|followed[ -]by|before)\s+"), _THEN, usual_in_names=True),
+    Operator(_between("/"), _EITHER, usual_in_names=True),
+    Operator(r"[~¬^](.+)", _NOT),
+    Operator(r"(?i:not)\s+(.+)", _NOT),
+    Operator(r"-(\D.*)", _NOT),
+    Operator(r"(.+?)\s+(?i:as)\s+\w+", _VARIABLE, usual_in_names=True),
+    Operator(r"(.+?)\s+[a-z]\d*", _VARIABLE),
+    Operator(r"(.+?)\s+(?:[a-z]{2}|[a-z]+_?\d+)", _VARIABLE, usual_in_names=True),
+    Operator(r"(.+?)\s+[A-Z]\d*", _VARIABLE, usual_in_names=True),
+    Operator(r"(?i)(.+?)\+?\s+\1\d*", _VARIABLE, usual_in_names=True),
+    Operator(r"[a-z]\d*\s*[:=](.+)", _VARIABLE, usual_in_names=True),
+    Operator(r"(.+?)\+\??", _REPEATS),
+    Operator(r"(.+?)\*\??", _OPTIONAL),
+    Operator(r"(.+?)\?", _OPTIONAL),
+    Operator(_between(r"\+"), _BOTH, usual_in_names=True),
+)
+WORD_AS_VARIABLE = Operator(r"(.+?)\s+[a-z]\w*", _VARIABLE, usual_in_names=True)
+"""As in `SEQ(A first, B second)`. In one step alone it is more likely a name: `glucose high`."""
+
+
+def operators_in(name: str) -> list[Operator]:
+    return [each for each in (*OPERATORS, WORD_AS_VARIABLE) if each.operands(name) is not None]
