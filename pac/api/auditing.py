@@ -13,7 +13,8 @@ from pac.api.method import choose, notices_of, set_up
 from pac.api.protecting import CONFIDENTIAL
 from pac.attacks.informed import Examination, installed
 from pac.attacks.plain_words import Leak, describe
-from pac.checks.names import absent_types, look_alikes
+from pac.checks.refusals import refuse_mistakes
+from pac.checks.review import reading_warnings
 from pac.driver.bulk import drive
 from pac.driver.parallel import check_jobs
 from pac.driver.setup import DEFAULT_DELAY, Unresolved
@@ -82,6 +83,7 @@ def audit(
     name, method = choose(mechanism, policy)
     attackers = installed([attacks] if isinstance(attacks, str) else attacks)
     log = Log.read(events, policy, skip_bad_rows=skip_bad_rows)
+    refuse_mistakes(log, policy)
     past = log if history is None else Log.read(history, policy, skip_bad_rows=skip_bad_rows)
     examination = Examination(log.stream, log.policy, fewest=_FEWEST)
     setup = set_up(log, method, past, params=params, delay=delay, seed=seed, unresolved=unresolved)
@@ -102,6 +104,6 @@ def audit(
             for pattern, secret in examination.secrets.items()
         },
         table=table,
-        warnings=(*absent_types(log), *look_alikes(log)),
+        warnings=tuple(reading_warnings(log, policy)),
         notices=tuple(notices_of(name, method, log, past, outcome.ledger)),
     )

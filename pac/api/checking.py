@@ -7,9 +7,11 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from pac.checks.names import absent_types, doubtful_keys, look_alikes
+from pac.checks.keys import doubtful_keys
+from pac.checks.operators import suspects
+from pac.checks.refusals import refuse_misreading, refuse_mistakes
 from pac.checks.resolution import short_bounds
-from pac.checks.review import Review
+from pac.checks.review import Review, reading_warnings
 from pac.io.cells import text_of
 from pac.io.log import Log, Reading
 from pac.io.release_table import further_columns, spread_case_attributes
@@ -27,7 +29,9 @@ def match(
     events: pd.DataFrame, policy: PolicyLike, *, skip_bad_rows: bool = False
 ) -> dict[str, int]:
     """Count the matches of each of the policy's patterns, public ones first."""
-    log = Log.read(events, as_policy(policy, Policy), skip_bad_rows=skip_bad_rows)
+    policy = as_policy(policy, Policy)
+    log = Log.read(events, policy, skip_bad_rows=skip_bad_rows)
+    refuse_mistakes(log, policy)
     return count_matches(log.stream, log.policy)
 
 
@@ -99,11 +103,13 @@ def verify(events: pd.DataFrame, policy: PolicyLike, *, skip_bad_rows: bool = Fa
     """Look for hard private matches, with a matcher that shares no code with the release gate."""
     policy = as_policy(policy, Policy)
     log = Log.read(events, policy, skip_bad_rows=skip_bad_rows)
+    refuse_misreading(log, policy)
     log = replace(
         log, policy=replace(log.policy, public=(), causal=frozenset(), epsilon_by_type={})
     )
     counts, hard = count_matches(log.stream, log.policy), log.policy.hard
-    warnings = [*absent_types(log), *look_alikes(log), *short_bounds(log, policy)]
+    warnings = [*reading_warnings(log, policy), *short_bounds(log, policy)]
+    warnings += map(str, suspects(policy, log.stream.type_names))
     if not hard:
         warnings.append("no private pattern has criticality 1, so there is nothing to verify")
     if skipped := log.reading.skipped:

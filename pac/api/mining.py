@@ -11,6 +11,7 @@ import pandas as pd
 
 from pac.api.checking import SpanLike
 from pac.api.starter import starter_policy
+from pac.checks.keys import guessed_key
 from pac.datasets import mining
 from pac.datasets.prepared import Types
 from pac.io.log import Log, Reading
@@ -47,6 +48,7 @@ class Mined:
     """The same as YAML, with comments."""
     reading: Reading
     notices: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
 
 
 def mine(
@@ -108,6 +110,7 @@ def mine(
         reading=log.reading,
         notices=("the log is large: the sequences were chosen on a part, counted on all",)
         * partial,
+        warnings=tuple(guessed_key(log, draft)),
     )
 
 

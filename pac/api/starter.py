@@ -2,6 +2,7 @@
 
 import yaml
 
+from pac.checks.keys import guessed_key
 from pac.io.log import Log
 from pac.model.duration import Duration
 from pac.model.pattern import Query, contains, fold
@@ -37,6 +38,9 @@ def starter_policy(
     sections = []
     for key in (key for key in Draft.model_fields if key in settings):
         comment = f"\n# {_COMMENTS[key]}\n" if key in _COMMENTS and key not in own else ""
+        if key == "columns":
+            # With the key written down, no later command would warn of it.
+            comment = "".join(f"# CHECK: {doubt}.\n" for doubt in guessed_key(log, draft))
         flow = None if key in ("columns", "types", "causal") else False
         text = yaml.safe_dump(
             {key: settings[key]},

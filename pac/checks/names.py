@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from pac.io.cells import text_of
-from pac.io.columns import FILE_NAME
-from pac.io.event_types import tested_columns
+from pac.io.event_types import tested_columns, tested_text
 from pac.io.log import Log
 from pac.io.times.grammar import is_number
+from pac.model.comparison import number_in
 from pac.model.errors import nearest
 from pac.model.pattern import fold
 from pac.model.policy import Draft
-from pac.model.type_rule import Condition
+from pac.model.type_rule import with_codes
 
 # With more values than this, a column holds measurements or free text, and not codes.
 _CODES = 10_000
@@ -45,28 +45,31 @@ def look_alikes(log: Log) -> Iterator[str]:
             )
 
 
-def doubtful_keys(log: Log, policy: Draft) -> Iterator[str]:
-    """A match is missed if its events are given different keys."""
-    if log.roles.key == [FILE_NAME] and policy.columns.key is None and log.table.index.nlevels > 1:
-        yield "took each file for one key; if they are parts of one log, set `columns: {key: []}`"
-    seen: dict[str, str] = {}
-    for key in log.stream.key_names:
-        if (first := seen.setdefault(_whole(fold(key)), key)) != key:
-            yield f"the keys {first!r} and {key!r} look alike, but count as different ones"
-            return
+def absent_values(log: Log, policy: Draft) -> Iterator[tuple[str, bool]]:
+    """The values that a rule under `types` lists, but that no row has.
 
-
-def absent_values(log: Log, policy: Draft) -> Iterator[str]:
-    """The values that a rule under `types` lists, but that no row has."""
-    for name, conditions in policy.types.items() if len(log.stream) else ():
+    With each message comes whether the file has the value as a number in another spelling.
+    """
+    for name, conditions in with_codes(policy.types).items() if len(log.stream) else ():
         for condition in conditions:
             columns = tested_columns(log.table, name, condition) or log.roles.type
-            cells = text_of(log.table, columns).unique()
-            for option in condition.options if len(cells) <= _CODES else ():
-                alone = Condition(None, (option,))
-                if not alone.compares and not any(map(alone.holds, cells)):
-                    hint = _suggestion(option, cells)
-                    yield f"no row has the value {option!r} of types.{name}{hint}"
+            cells = tested_text(log.table, columns).unique()
+            for value in condition.values if len(cells) <= _CODES else ():
+                if any(map(replace(condition, options=(value,)).holds, cells)):
+                    continue
+                text, number = str(value), number_in(str(value))
+                same = [
+                    c
+                    for c in cells
+                    if "." in c + text and number is not None and number_in(c) == number
+                ]
+                same = [cell for cell in same if cell not in condition.codes]
+                hint = _suggestion(text, cells)
+                if same:
+                    hint = (
+                        f"; in quotes it is not the file's {same[0]}, so list that if it is meant"
+                    )
+                yield f"no row has the value {text!r} of types.{name}{hint}", bool(same)
 
 
 def _suggestion(name: str, valid: Iterable[str]) -> str:
@@ -75,8 +78,9 @@ def _suggestion(name: str, valid: Iterable[str]) -> str:
 
 
 def _letters(type: str) -> str:
-    return _whole(type) if is_number(type) else re.sub(r"[\W_]", "", fold(type))
+    return without_zeros(type) if is_number(type) else re.sub(r"[\W_]", "", fold(type))
 
 
-def _whole(name: str) -> str:
+def without_zeros(name: str) -> str:
+    """7 for 7.0 and 7.00."""
     return re.sub(r"(?<=\d)\.0+$", "", name)

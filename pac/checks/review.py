@@ -5,11 +5,20 @@ from typing import Self
 
 from pac.checks.containment import containments
 from pac.checks.kept_columns import leaks
-from pac.checks.names import absent_types, absent_values, doubtful_keys, look_alikes
+from pac.checks.keys import doubtful_keys, guessed_key
+from pac.checks.names import absent_types, absent_values, look_alikes
+from pac.checks.refusals import refuse_mistakes
 from pac.checks.resolution import coarse_grid, short_bounds, short_epsilons
 from pac.checks.stuck import stuck_matches
 from pac.io.log import Log
 from pac.model.policy import Draft
+
+
+def reading_warnings(log: Log, policy: Draft) -> list[str]:
+    """The reasons to think that a count of matches is wrong. Every command shows them."""
+    quotes = any(condition.has_codes for rule in policy.types.values() for condition in rule)
+    respelt = [message for message, same in absent_values(log, policy) if same] if quotes else []
+    return [*absent_types(log), *look_alikes(log), *respelt, *guessed_key(log, policy)]
 
 
 @dataclass(frozen=True)
@@ -22,10 +31,9 @@ class Review:
     @classmethod
     def of(cls, log: Log, policy: Draft, further: list[str], matches: dict[str, int]) -> Self:
         """`further` are the columns to release that the policy does not use."""
-        warnings, notices = (
-            [*absent_types(log), *look_alikes(log)],
-            [*doubtful_keys(log, policy), *absent_values(log, policy)],
-        )
+        refuse_mistakes(log, policy)
+        warnings, notices = reading_warnings(log, policy), list(doubtful_keys(log, policy))
+        notices += [message for message, respelt in absent_values(log, policy) if not respelt]
         for message, always in containments(log.policy):
             (warnings if always else notices).append(message)
         warnings += [*short_epsilons(log, policy), *short_bounds(log, policy)]

@@ -11,7 +11,8 @@ from typing import Annotated, cast
 import typer
 
 import pac
-from pac.checks.names import absent_types, look_alikes
+from pac.checks.refusals import refuse_mistakes
+from pac.checks.review import reading_warnings
 from pac.cli import catalogue, summary
 from pac.cli.live import Streaming
 from pac.cli.options import (
@@ -93,7 +94,7 @@ def mine(
             write_text(output, mined.policy_text)
         example = "; its private pattern is only an example, so put your own in its place"
         notices.append(f"wrote {output}{example * (not policy.private)}")
-    summary.tell(*summary.remarks((), notices))
+    summary.tell(*summary.remarks(mined.warnings, notices))
 
 
 @command(
@@ -293,10 +294,9 @@ def match(
     """Count the matches of each pattern."""
     policy = source.policy(policy_file, pac.Policy)
     log = Log.read(source.read(), policy, skip_bad_rows=source.skip_bad_rows)
+    refuse_mistakes(log, policy)
     counts = count_matches(log.stream, log.policy)
-    summary.tell(
-        *summary.reading(log.reading), *summary.remarks([*absent_types(log), *look_alikes(log)], ())
-    )
+    summary.tell(*summary.reading(log.reading), *summary.remarks(reading_warnings(log, policy), ()))
     print(json.dumps(counts) if as_json else summary.matches(counts, policy))
 
 

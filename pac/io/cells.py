@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -9,6 +11,14 @@ import numpy as np
 import pandas as pd
 
 from pac.model.stream import Mask
+
+_DTYPES: dict[type, str] = {str: "str", int: "Int64", float: "float64", bool: "boolean"}
+# As JSON, Python, Spark and PostgreSQL print them. `[unknown]` and a GUID in braces are names.
+_NESTED_TEXT = re.compile(
+    r"""\[\s*(?: ["'\[{(].* | [^\[\],]*,[^\[\]]* | -?[\d.]+\s* )?\]
+      | \{\s*(?: ["'].* | [^{},:=]*[,:=].* )?\}""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def text_of(table: pd.DataFrame, columns: list[str]) -> "pd.Series[str]":
@@ -53,6 +63,32 @@ def text_cells(cells: "pd.Series[Any]") -> Mask:
     if isinstance(cells.dtype, pd.StringDtype):
         return cells.notna().to_numpy()
     return np.array([isinstance(cell, str) for cell in cells.array], dtype=bool)
+
+
+def is_nested(cell: object) -> bool:
+    """Whether a cell holds a list or an object, or the text of one."""
+    if isinstance(cell, str):
+        return bool(_NESTED_TEXT.fullmatch(cell.strip()))
+    return cell_text(cell).startswith(("[", "{"))
+
+
+def nested_cells(cells: "pd.Series[Any]", text: "pd.Series[str]") -> Mask:
+    """`is_nested` of each cell, given their `plain_text`."""
+    bracketed = text.str.startswith(("[", "{")).to_numpy()
+    if not bracketed.any():
+        return bracketed
+    spelt = text.isin(list(filter(is_nested, text[bracketed].unique()))).to_numpy()
+    return np.asarray(spelt | (bracketed & ~text_cells(cells)))
+
+
+def column_of(cells: Sequence[Any], index: "pd.Index[Any] | None" = None) -> "pd.Series[Any]":
+    """Python's values, with None for a missing one, in the dtype that keeps each as it is."""
+    kinds = set(map(type, cells)) - {type(None)}
+    dtype = _DTYPES.get(kinds.pop(), "object") if len(kinds) == 1 else "object"
+    try:
+        return pd.Series(cells, index=index, dtype=dtype)
+    except (OverflowError, TypeError):  # Whole numbers beyond 64 bits.
+        return pd.Series(cells, index=index, dtype=object)
 
 
 def exact_number(text: str) -> float | Decimal:

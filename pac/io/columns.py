@@ -8,6 +8,8 @@ from typing import Self
 import pandas as pd
 
 from pac.io.cells import plain_text
+from pac.io.key_names import person_rank
+from pac.io.nested_columns import nested_names
 from pac.io.table import origin_of, table_error
 from pac.io.times.grammar import is_date, is_number
 from pac.io.times.halves import is_day, is_time_of_day
@@ -92,7 +94,8 @@ class Roles:
         if "key" in named:
             return cls(time, type, named["key"])
         # Spelt in any other way, it is a column of the log's own, such as of the files opened.
-        return cls(time, type, _usual(table, free, "key") or [FILE_NAME] * (FILE_NAME in free))
+        key = _usual(table, free, "key") or [FILE_NAME] * (FILE_NAME in free)
+        return cls(time, type, key or _person(table, free))
 
     @property
     def all(self) -> list[str]:
@@ -121,7 +124,7 @@ def find_columns(table: pd.DataFrame, names: Iterable[str], setting: str) -> lis
         if len(same) > 1:
             raise table_error(table, f"the column {name!r} appears twice")
         if not same:
-            hint = unknown("column", name, map(str, table.columns))
+            hint = unknown("column", name, [*map(str, table.columns), *nested_names(table)])
             raise table_error(table, f"{hint} (asked for by {setting}){_header_hint(table)}")
         found += same
     return found
@@ -137,6 +140,16 @@ def _usual(table: pd.DataFrame, free: list[str], role: str) -> list[str]:
     if len(best) > 1:
         raise _undecided(table, role, f"{' or '.join(map(repr, best))} could each hold the {role}")
     return find_columns(table, best, role)
+
+
+def _person(table: pd.DataFrame, free: list[str]) -> list[str]:
+    """The column with a person's id. Of several, one that every row has, with the best name."""
+    ranks = {name: rank for name in free if (rank := person_rank(name)) is not None}
+    gaps = {
+        name: (plain_text(cells) == "").mean() for name, cells in table.items() if name in ranks
+    }
+    filled = [name for name in ranks if gaps[name] != 1]
+    return find_columns(table, sorted(filled, key=lambda n: (gaps[n] > 0, ranks[n]))[:1], "key")
 
 
 def _time(table: pd.DataFrame, free: list[str]) -> list[str]:
@@ -177,10 +190,11 @@ def _only_other(table: pd.DataFrame, free: list[str]) -> list[str]:
 
 
 def _undecided(table: pd.DataFrame, role: str, problem: str) -> Exception:
+    names = [*map(str, table.columns), *nested_names(table)]
     return table_error(
         table,
         f"{problem}; name it with `columns.{role}` in the policy, or with --{role}-column. "
-        f"The columns are: {', '.join(map(str, table.columns[:40]))}{_header_hint(table)}",
+        f"The columns are: {', '.join(names[:40])}{_header_hint(table)}",
     )
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pac.io.cells import text_of
+from pac.io.cells import as_text, text_of
 from pac.io.columns import find_columns
 from pac.io.decimals import with_points
-from pac.io.table import origin_of, refuse_rows, table_error
+from pac.io.table import origin_of, refuse_nested, refuse_rows, table_error
 from pac.model.pattern import fold
 from pac.model.policy import Draft
 from pac.model.stream import Mask
-from pac.model.type_rule import Condition
+from pac.model.type_rule import Condition, with_codes
 
 _Verdict = tuple[list[str], NDArray[np.float16]]
 """The columns that a condition tests, and what `_verdicts` says of each row."""
@@ -23,14 +23,16 @@ def read_types(
     table: pd.DataFrame, columns: list[str], policy: Draft
 ) -> tuple[pd.Categorical, list[str], bool]:
     """Each row's type, the columns that the rules test, and whether one has decimal commas."""
-    codes, distinct = pd.factorize(text_of(table, columns))
+    for column in columns:
+        refuse_nested(table, column, text := text_of(table, [column]), "type")
+    codes, distinct = pd.factorize(text if len(columns) == 1 else text_of(table, columns))
     names = [*distinct, *policy.types]
     rules: dict[str, list[_Verdict]] = {name: [] for name in policy.types}
     undecided, tested, comma = np.ones(len(table), dtype=bool), [], False
-    for name, conditions in policy.types.items():
+    for name, conditions in with_codes(policy.types).items():
         for condition in conditions:
             source = tested_columns(table, name, condition) or columns
-            text = text_of(table, source)
+            text = tested_text(table, source)
             if condition.compares:
                 text, mark = with_points(table, source, text, policy.decimal)
                 comma |= mark == ","
@@ -63,6 +65,13 @@ def tested_columns(table: pd.DataFrame, rule: str, condition: Condition) -> list
             table, f"some files lack the column {found[0]!r}, which types.{rule} tests"
         )
     return found
+
+
+def tested_text(table: pd.DataFrame, columns: list[str]) -> "pd.Series[str]":
+    """The cells as a condition sees them: as they would be written, so a float 7.0 stays 7.0."""
+    if len(columns) > 1:
+        return text_of(table, columns)
+    return as_text(table[columns[0]]).fillna("").str.strip()
 
 
 def _verdicts(text: "pd.Series[str]", condition: Condition) -> NDArray[np.float16]:

@@ -14,7 +14,9 @@ from typing import BinaryIO, Literal, cast, get_args
 import pandas as pd
 
 from pac.io.atomic import replacing, writing
+from pac.io.codes import with_codes_as_text
 from pac.io.formats import delimited, json_lines, parquet, xes, xlsx
+from pac.io.nested_columns import named_columns, with_nested
 from pac.io.several import PathName, files_named, joined, stem_of
 from pac.io.source import STANDARD, ReadOptions, Source, opened
 from pac.io.table import Origin, require_table, set_origin
@@ -94,7 +96,8 @@ def _read_one(path: Path, options: ReadOptions) -> pd.DataFrame:
     if source.separator:
         format = "tsv" if source.separator == "\t" else "csv"
     facts = source.separator, source.skipped, tuple(source.notices)
-    set_origin(table, Origin(source.name, stem_of(path), format, *facts))
+    guessed = source.guessed_encoding
+    set_origin(table, Origin(source.name, stem_of(path), format, *facts, guessed_encoding=guessed))
     return table
 
 
@@ -109,7 +112,8 @@ def _format_of(source: Source, path: Path) -> Format:
         return "xlsx"
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise source.error("an xls or a locked workbook cannot be read; save it as plain xlsx")
-    start = head.decode(source.evident_encoding or "utf-8", "ignore").lstrip()
+    # The signs that tell a format are ASCII, to which wide encodings add only NULs.
+    start = head.decode("ascii", "ignore").replace("\0", "").lstrip()
     if start.startswith(("<?xml", "<log", "<!")):
         return "xes"
     if re.match(r'\{\s*"|\[\s*\{', start):
@@ -129,11 +133,17 @@ def write(
     Args:
         path: a file, or "-" for stdout. A name that ends in .gz is compressed.
         format: by default the one that the name ends in, or else CSV.
-        policy: for XES, to tell the time, the type and the key if their names are not usual ones.
+        policy: tells the time, the type and the key if their names are not usual ones. XES needs
+            them; xlsx and Parquet keep their spelling; and in CSV, TSV and xlsx, nested fields
+            that it names get columns of their own.
     """
     require_table(events)
     path = Path(path)
     format, draft = output_format(path, format), as_policy(policy, Draft)
+    if format in ("csv", "tsv", "xlsx"):
+        events = with_nested(events, named_columns(draft))
+    if format in ("parquet", "xlsx"):
+        events = with_codes_as_text(events, draft)
     writers: dict[Format, Callable[[pd.DataFrame, BinaryIO], None]] = {
         "csv": delimited.write,
         "tsv": partial(delimited.write, separator="\t"),

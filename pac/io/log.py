@@ -8,10 +8,19 @@ from typing import Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from pac.io.cells import text_cells, text_of
+from pac.io.cells import text_of
 from pac.io.columns import Roles, with_names
 from pac.io.event_types import read_types
-from pac.io.table import SKIP_HINT, BadRowsError, origin_of, refuse_rows, require_table, table_error
+from pac.io.nested_columns import named_columns, with_nested
+from pac.io.table import (
+    SKIP_HINT,
+    BadRowsError,
+    origin_of,
+    refuse_nested,
+    refuse_rows,
+    require_table,
+    table_error,
+)
 from pac.io.times.column import Times, read_times
 from pac.model.duration import MAX_TICKS, Clock
 from pac.model.errors import InputError
@@ -68,6 +77,7 @@ class Log:
             resolved = policy.in_ticks(times.clock)
             return cls(table, nothing, times, resolved, Roles([], [], []), frozenset())
         table, skips = with_names(table, policy.columns), list[tuple[int, str]]()
+        table = with_nested(table, named_columns(policy))
         roles = Roles.find(table, policy.columns)
         while True:
             try:
@@ -128,9 +138,7 @@ def keys_of(table: pd.DataFrame, columns: list[str]) -> "pd.Series[str]":
     """Each row's key. That of several columns is one line of CSV, so no two can be confused."""
     parts = [text_of(table, [column]) for column in columns]
     for column, cells in zip(columns, parts, strict=True):
-        if (bracketed := cells.str.startswith(("{", "[")).to_numpy()).any():
-            nested = bracketed & ~text_cells(table[column])
-            refuse_rows(table, nested, [column], "is nested, and only a plain value can be a key")
+        refuse_nested(table, column, cells, "key")
         # A match could hide in rows of no key, so they are not guessed at.
         refuse_rows(table, (cells == "").to_numpy(), [column], "is empty")
     if len(parts) < 2:

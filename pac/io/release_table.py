@@ -10,7 +10,11 @@ import pandas as pd
 from pac.io.cells import plain_text
 from pac.io.columns import CASE, find_columns
 from pac.io.log import Log
+from pac.io.nested_columns import renested, with_nested
+from pac.io.paths import parents_of
+from pac.io.table import origin_of
 from pac.io.times.column import Cells
+from pac.model.pattern import fold
 from pac.model.stream import Ints, Stream
 
 _BATCH = 1_000_000
@@ -19,17 +23,23 @@ _FIRST_LOOK = 10_000
 
 def further_columns(log: Log, keep: Iterable[str], keep_all: bool) -> list[str]:
     """The columns that the user asked for beside those that the policy uses."""
-    asked = find_columns(log.table, [keep] if isinstance(keep, str) else keep or (), "keep")
-    return [c for c in log.table.columns if (keep_all or c in asked) and c not in log.used_columns]
+    names = [keep] if isinstance(keep, str) else list(keep or ())
+    table = with_nested(log.table, names)
+    # An object from which every field has been taken is no longer a column.
+    objects = {fold(name) for path in origin_of(table).paths.values() for name in parents_of(path)}
+    emptied = objects.difference(fold(str(column)) for column in table.columns)
+    asked = find_columns(table, [name for name in names if fold(str(name)) not in emptied], "keep")
+    return [c for c in table.columns if (keep_all or c in asked) and c not in log.used_columns]
 
 
 def spread_case_attributes(log: Log, columns: list[str]) -> tuple[Log, list[str]]:
     """Put each of these columns that describes a whole key on all its rows, and name those.
 
-    Left on the key's first event, such a value would show which event that was.
+    Left on the key's first event, such a value would show which event that was. A nested
+    field among them gets its column here.
     """
     stream, rows = log.stream, log.row_of_id[log.stream.id]
-    table, spread = log.table.copy(deep=False), []
+    table, spread = with_nested(log.table, columns).copy(deep=False), []
     for place in np.flatnonzero(table.columns.isin(columns)).tolist():
         cells = table.iloc[:, place]
         # Most columns vary within the very first keys.
@@ -92,7 +102,7 @@ def release_table(log: Log, release: Stream, columns: list[str]) -> tuple[pd.Dat
     cells = {n: released(name, chosen.iloc[:, n]) for n, name in enumerate(chosen.columns)}
     table = pd.DataFrame(cells, copy=False).set_axis(chosen.columns, axis="columns")
     unshifted = np.flatnonzero(~added & (ticks == log.times.ticks[rows]))
-    return table, _respelt(log, times, rows, unshifted)
+    return renested(table, origin_of(log.table).paths), _respelt(log, times, rows, unshifted)
 
 
 def _respelt(log: Log, times: Cells, rows: Ints, unshifted: Ints) -> int:

@@ -93,7 +93,8 @@ def joined(tables: Sequence[pd.DataFrame], paths: Sequence[Path]) -> pd.DataFram
     headers = [{fold(str(name)) for name in table.columns} for table in headed]
     partial = tuple(name for same, name in names.items() if not all(same in h for h in headers))
     whole_origin = replace(origins[0], name=name, stem="", skipped=skipped, notices=notices)
-    set_origin(whole, replace(whole_origin, partial=partial))
+    guessed = any(origin.guessed_encoding for origin in origins)
+    set_origin(whole, replace(whole_origin, partial=partial, guessed_encoding=guessed))
     return whole
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
+from pac.io.encoding import GUESSED, encoding_of
 from pac.io.table import SKIP_HINT
 from pac.model import limits
 from pac.model.errors import InputError, located
@@ -20,16 +21,10 @@ STANDARD = "-"
 """The name of stdin, and of stdout."""
 
 _BLOCK = 2**20
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 # Western text has an accent here and there. These are a sign of another script, or of UTF-8.
 _NOT_WESTERN = re.compile(
     rb"[\x80-\xff]{4}|[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\xbf]{2}|[\x81\x8d\x8f\x90\x9d]"
+    rb"|\xef\xbb\xbf"
 )
 
 
@@ -52,6 +47,7 @@ class Source:
     separator: str = ""
     notices: list[str] = field(default_factory=list)
     skipped: int = 0
+    guessed_encoding: bool = False
     _text: TextIO | None = None
 
     def error(self, problem: str, place: str = "") -> InputError:
@@ -78,23 +74,15 @@ class Source:
         packed = isinstance(self.stream, gzip.GzipFile)
         return io.BytesIO(self.stream.read()) if packed else self.stream
 
-    @property
-    def evident_encoding(self) -> str | None:
-        """The one that was asked for, or that the first bytes show."""
-        head, asked = self.head(4), self.options.encoding
-        if marked := next((name for bom, name in _BOMS.items() if head.startswith(bom)), None):
-            return marked
-        if not asked and len(head) == 4 and head.count(0) == 2:
-            return "utf-16-le" if head[0] else "utf-16-be"
-        return asked
-
     def text(self) -> TextIO:
         """The lines, with their ends as they are."""
-        encoding = self.evident_encoding or "utf-8"
-        line = self._first_undecodable_line(encoding)
-        if line and not self.evident_encoding and not any(map(_NOT_WESTERN.search, self._blocks())):
-            encoding, line = "cp1252", None
+        encoding = encoding_of(self.stream, self.options.encoding)
+        if encoding == GUESSED and not self.options.encoding:
+            self.guessed_encoding = not any(map(_NOT_WESTERN.search, self._blocks()))
             self.notices.append("read as Windows-1252, since it is not UTF-8; --encoding sets that")
+            # Read so, another script would be released as nonsense. This leads to the error below.
+            encoding = GUESSED if self.guessed_encoding else "utf-8"
+        line = self._first_undecodable_line(encoding)
         if line:
             problem = f"not {encoding} text; name the file's encoding with --encoding, as in cp1251"
             raise self.error(problem, f"line {line}")

@@ -1,10 +1,11 @@
 """Where a table came from, and errors that say in which file and row they lie."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import pandas as pd
 
-from pac.io.cells import text_of
+from pac.io.cells import nested_cells, text_of
 from pac.model.errors import InputError
 from pac.model.stream import Mask
 
@@ -24,6 +25,9 @@ class Origin:
     notices: tuple[str, ...] = ()
     partial: tuple[str, ...] = ()
     """Of several files, the columns that some lack."""
+    guessed_encoding: bool = False
+    paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each column that was taken out of nested objects, where it was."""
 
 
 def origin_of(table: pd.DataFrame) -> Origin:
@@ -56,6 +60,15 @@ def refuse_rows(table: pd.DataFrame, bad: Mask, columns: list[str], problem: str
         error = BadRowsError(about_row(table, int(bad.argmax()), columns, problem + more))
         error.rows = bad
         raise error
+
+
+def refuse_nested(table: pd.DataFrame, column: str, text: "pd.Series[str]", role: str) -> None:
+    """Refuse the lists and objects in the column of a key or a type. `text` is its cells'."""
+    problem = (
+        f"is nested, and only a plain value can be a {role}: name a field of an object by its "
+        f"path, as in {column}.id, and give each item of a list its own row"
+    )
+    refuse_rows(table, nested_cells(table[column], text), [column], problem)
 
 
 def about_row(table: pd.DataFrame, row: int, columns: list[str], problem: str) -> str:

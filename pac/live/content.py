@@ -3,7 +3,7 @@
 from codecs import BOM_UTF8
 from typing import NamedTuple
 
-from pac.io.formats.json_lines import parse
+from pac.io.json_text import parse
 from pac.io.times.single.form import Record
 from pac.live.lines import LONGEST_LINE
 

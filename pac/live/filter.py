@@ -1,6 +1,8 @@
 """Hide a policy's private patterns in events as they arrive: `Filter`."""
 
+import json
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -8,9 +10,14 @@ import pandas as pd
 
 from pac.api.checking import SpanLike
 from pac.api.method import fresh_seed, history_notices, run_notices
+from pac.checks.keys import key_choices
+from pac.checks.operators import suspects
+from pac.checks.refusals import refuse_shadowed_rules
 from pac.driver.plain import Plain
 from pac.driver.setup import DEFAULT_DELAY, Setup, Unresolved
 from pac.io.log import Log
+from pac.io.nested_columns import named_columns
+from pac.io.paths import leaves
 from pac.io.times.single.form import Record
 from pac.live.flow import Counts, Flow
 from pac.live.records import Form, Records
@@ -20,6 +27,7 @@ from pac.model.errors import InputError, RejectedError, located
 from pac.model.pattern import fold
 from pac.model.plugin import Mechanism
 from pac.model.policy import Policy, PolicyLike, as_policy
+from pac.model.quoting import without_quoting
 from pac.model.stream import Stream
 
 STATE_FORMAT = 1
@@ -76,6 +84,10 @@ class Filter:
         self._flow: Flow | None = None
         if past:
             self._notices += history_notices(past, past.policy.sensitive_types)
+        # A stream may never end, so its warnings are also told at the start.
+        self._suspects = list(suspects(policy, past.stream.type_names if past else ()))
+        self._notices += map(str, self._suspects)
+        self._key_doubts: list[str] = []
         if self._terms.keep or keep_all:
             self._note("kept fields are released unchecked; try them on a sample with `pac check`")
 
@@ -107,7 +119,7 @@ class Filter:
 
         Further events may follow, from the last released time on, and the guarantee still holds.
         """
-        return self._flow.flush() if self._flow else []
+        return self._flow.records.released(self._flow.flush()) if self._flow else []
 
     @property
     def counts(self) -> Counts:
@@ -127,6 +139,8 @@ class Filter:
         return (
             *(f"no event had the field {name!r}" for name in sorted(flow.records.unseen)),
             *(f"no event had the private type {type!r}" for type in sorted(flow.absent)),
+            *(str(s) for s in self._suspects if self._terms.policy.spell(s.type) in flow.absent),
+            *self._key_doubts,
             *run_notices(self.mechanism, method, steps, self._counts.withheld),
         )
 
@@ -144,15 +158,16 @@ class Filter:
         """Go on where a filter with the same policy and options was saved."""
         if (found := state.get("format")) != STATE_FORMAT:
             raise InputError(f"the state has the format {found}, which this version cannot read")
+        older = {"policy": json.dumps(without_quoting(self._terms.policy))}
         for what, value in self._terms.fingerprint().items():
-            if state["terms"][what] != value:
+            if state["terms"][what] not in (value, older.get(what, value)):
                 raise InputError(
                     f"the state was saved under another {what}; going on could release an event "
                     "twice, at different times"
                 )
         self._seed, self._counts, self._flow = state["seed"], Counts(**state["counts"]), None
         if saved := state["flow"]:
-            self._flow = self._start(Form(**saved["form"]))
+            self._flow = self._start(Form(**deepcopy(saved["form"])))
             self._flow.restore(saved)
 
     def _take(self, events: list[Mapping[str, Any]]) -> dict[int, str]:
@@ -161,7 +176,9 @@ class Filter:
             if self._flow:
                 return rejected | self._flow.take(events[place:], place)
             try:
-                flow = self._start(Form.of(event, self._terms.policy), first=event)
+                flow = self._start(
+                    Form.of(event, self._terms.policy, self._terms.keep), first=event
+                )
             except RejectedError as error:
                 rejected[place] = str(error)
             else:
@@ -170,7 +187,7 @@ class Filter:
         return rejected
 
     def _release(self) -> list[Record]:
-        return self._flow.release() if self._flow else []
+        return self._flow.records.released(self._flow.release()) if self._flow else []
 
     def _start(self, form: Form, first: Mapping[str, Any] | None = None) -> Flow:
         terms, past = self._terms, self._terms.history
@@ -186,6 +203,7 @@ class Filter:
             known = {fold(str(column)) for column in past.used_columns}
             records.unseen = {name for name in records.unseen if fold(name) not in known}
         if first is not None:
+            refuse_shadowed_rules(terms.policy)
             # A broken event settles nothing.
             records.read([first])
         terms.check_key(form.key)
@@ -205,9 +223,21 @@ class Filter:
             f"{role} = {' + '.join(names) or 'none'}" for role, names in roles.items()
         )
         self._note(f"{found}, tick = {clock.duration(1)}")
+        if terms.policy.columns.key is None:
+            self._doubt_key(form, first or {})
         if unseen := ", ".join(sorted(records.unseen)):
             self._note(f"the first event has no {unseen}; a misspelt field switches its rule off")
         return Flow(records, setup, clock.ticks(terms.lateness), self._counts)
+
+    def _doubt_key(self, form: Form, first: Mapping[str, Any]) -> None:
+        inner = [path for name, cell in first.items() for path, _ in leaves(cell, name)]
+        used = set(
+            map(fold, [*form.time, *form.type, *form.key, *named_columns(self._terms.policy)])
+        )
+        unused = [name for name in [*form.fields, *inner] if fold(name) not in used]
+        self._key_doubts = list(key_choices(form.key, unused))
+        for doubt in self._key_doubts:
+            self._note(doubt)
 
     def _note(self, text: str) -> None:
         if len(self._notices) < _MOST_NOTICES and text not in self._notices:

@@ -7,31 +7,32 @@ from pac.io.decimals import with_point
 from pac.model.errors import RejectedError
 from pac.model.pattern import fold
 from pac.model.policy import Draft
-from pac.model.type_rule import Condition
+from pac.model.type_rule import Condition, with_codes
 
-Texts = tuple[str | None, ...]
-"""An event's type field, and then each tested field. None stands for one that no event has had."""
+Text = str | tuple[str, ...]
+"""A tested field. For one that no event has had, the values that may have been meant."""
 
 
 class Types:
     def __init__(
         self, policy: Draft, places: Mapping[str | None, int], known: Iterable[str]
     ) -> None:
-        """`places` say where `Texts` has each condition's column. `known` types keep their case."""
+        """`places` say which of the texts each condition tests. `known` types keep their case."""
         self._policy, self._known = policy, {fold(name): name for name in known}
         self._rules = [
             (name, [(places[condition.column], condition) for condition in conditions])
-            for name, conditions in policy.types.items()
+            for name, conditions in with_codes(policy.types).items()
         ]
         self.of = lru_cache(4096)(self._of)
 
-    def _of(self, *texts: str | None) -> str:
-        type = self._by_rule(texts) or texts[0]
+    def _of(self, own: str, *texts: Text) -> str:
+        """From the type field as a name; then as a condition sees it, and each tested field."""
+        type = self._by_rule(texts) or own
         if not type:
             raise RejectedError("it has no type")
         return self._known.get(fold(type)) or self._policy.spell(type)
 
-    def _by_rule(self, texts: Texts) -> str | None:
+    def _by_rule(self, texts: tuple[Text, ...]) -> str | None:
         verdicts = [
             [(place, self._holds(condition, texts[place], len(rule))) for place, condition in rule]
             for _, rule in self._rules
@@ -44,13 +45,27 @@ class Types:
                 return name
             sure = (later for later in verdicts[number + 1 :] if all(holds for _, holds in later))
             if not any(place in doubts for later in sure for place, _ in later):
-                raise RejectedError(f"types.{name} finds no number to compare")
+                raise RejectedError(self._problem(number, doubts, texts))
         return None
 
-    def _holds(self, condition: Condition, text: str | None, conditions: int) -> bool | None:
-        if not condition.compares:
-            return condition.holds(text or "")
-        if text is None:
-            # The rest of the rule picks the events that should have it, so it may be misspelt.
-            return None if conditions > 1 else False
-        return condition.holds(with_point(text, self._policy.decimal))
+    def _problem(self, number: int, doubts: set[int], texts: tuple[Text, ...]) -> str:
+        name, rule = self._rules[number]
+        for place, condition in rule:
+            text = texts[place]
+            if place in doubts and isinstance(text, tuple) and text:
+                return (
+                    f"types.{name} tests {condition.column}, which no event has had, and another "
+                    "field may be meant; name it by its whole path"
+                )
+        return f"types.{name} finds no number to compare"
+
+    def _holds(self, condition: Condition, text: Text, conditions: int) -> bool | None:
+        if isinstance(text, str):
+            return condition.holds(
+                with_point(text, self._policy.decimal) if condition.compares else text
+            )
+        if condition.holds(""):
+            return True
+        # The name may be misspelt if the rest of the rule picks this event, or another value fits.
+        picked = condition.compares and conditions > 1
+        return None if picked or any(self._holds(condition, each, 1) for each in text) else False

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pac.io.cells import values_of
+from pac.io.cells import column_of, values_of
 from pac.io.source import Source
 from pac.model.errors import InputError, located
 from pac.model.limits import require_table_size
 from pac.model.progress import progress
 
 _ROWS = 10_000
-_DTYPES: dict[type, str] = {str: "str", int: "Int64", float: "float64", bool: "boolean"}
 _Batch = tuple[Sequence[int], Mapping[Any, Sequence[Any]]]
 """The numbers of some rows, and their cells by column."""
 
@@ -75,15 +74,8 @@ def _table(next_batch: Callable[[], _Batch], source: Source, unit: str) -> pd.Da
 
 
 def _typed(cells: Sequence[Any], rows: pd.RangeIndex) -> list["pd.Series[Any]"]:
-    """Cells in the dtype that keeps each as it is, or nothing if all are missing."""
-    kinds = set(map(type, cells)) - {type(None)}
-    if not kinds:
-        return []
-    dtype = _DTYPES.get(kinds.pop(), "object") if len(kinds) == 1 else "object"
-    try:
-        return [pd.Series(cells, index=rows, dtype=dtype)]
-    except (OverflowError, TypeError):  # Whole numbers beyond 64 bits.
-        return [pd.Series(cells, index=rows, dtype=object)]
+    """The cells as a piece of a column, or nothing if all are missing."""
+    return [column_of(cells, rows)] if any(cell is not None for cell in cells) else []
 
 
 def stacked(pieces: Sequence["pd.Series[Any]"], count: int) -> "pd.Series[Any]":

@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pac.io.cells import as_text, has_decimals
+from pac.io.cells import as_text, has_decimals, values_of
+from pac.io.codes import would_merge
 from pac.io.formats.batches import distinct_names
 from pac.io.source import Source
 from pac.model.errors import located
@@ -49,7 +50,11 @@ def write(table: pd.DataFrame, file: BinaryIO) -> None:
 
 
 def _column(cells: "pd.Series[Any]") -> pa.Array:
-    if has_decimals(cells):
+    if cells.dtype == object and (struct := _struct(cells)) is not None:
+        return struct
+    if would_merge(cells):
+        cells = as_text(cells)
+    elif has_decimals(cells):
         cells = as_text(cells).map(Decimal, na_action="ignore").astype(object)
     # A column has one type, so mixed cells become text. Arrow would round or recast some of them.
     kind = pd.api.types.infer_dtype(cells) if cells.dtype == object else ""
@@ -58,3 +63,16 @@ def _column(cells: "pd.Series[Any]") -> pa.Array:
         return pa.array(as_text(cells) if len(kinds) > 1 else cells, from_pandas=True)
     except (pa.ArrowException, OverflowError):
         return pa.array(as_text(cells), from_pandas=True)
+
+
+def _struct(cells: "pd.Series[Any]") -> pa.Array | None:
+    """If all cells are objects, a struct whose fields are stored by the same rules as columns."""
+    if not all(isinstance(cell, dict) for cell in cells.dropna()):
+        return None
+    objects = [cell or {} for cell in values_of(cells)]
+    # The order in which the names turn up would tell the order of the first events.
+    if not (names := sorted({name for each in objects for name in each}, key=str)):
+        return None
+    fields = [_column(pd.Series([each.get(n) for each in objects], dtype=object)) for n in names]
+    arrays = [f.combine_chunks() if isinstance(f, pa.ChunkedArray) else f for f in fields]
+    return pa.StructArray.from_arrays(arrays, list(map(str, names)), mask=pa.array(cells.isna()))

@@ -1,6 +1,6 @@
 """XES, the format of process mining. Only the plain attributes of traces and events are read.
 
-A log's own attributes never are: they often count each type.
+A log's own attributes never are: they often count each type. Its globals give the defaults.
 """
 
 import re
@@ -50,6 +50,9 @@ class _Parser:
         self._path: list[str] = []
         self._trace: dict[str, Any] = {}
         self._traces = 0
+        self._defaults: dict[str, Any] = {}
+        self._prefix = ""
+        """That of the attributes of the last global."""
         self._open: list[_Record] = []
         self._done: list[_Record] = []
         self._nested = False
@@ -85,6 +88,16 @@ class _Parser:
             if path != ["log", "trace"]:
                 raise self._error("an event stands outside a trace, so its case is unknown")
             self._open.append((self._expat.CurrentLineNumber, {}))
+        elif tag == "global" and path == ["log"]:
+            if self._traces:
+                raise self._error("a <global> stands after a trace; move it before the first")
+            self._prefix = CASE * (attributes.get("scope", "").lower() == "trace")
+        elif path == ["log", "global"] and tag in _READERS and "key" in attributes:
+            key = self._prefix + attributes["key"]
+            # These are placeholders: they would join unnamed cases, and make up a time.
+            if key not in (XES_KEY, XES_TIME):
+                self._defaults.pop(key, None)
+                self._set(self._defaults, key, tag, attributes.get("value"))
         elif path[1:2] == ["trace"]:
             if tag not in _READERS or path[-1] not in ("trace", "event"):
                 self._nested = True
@@ -109,7 +122,10 @@ class _Parser:
         if self._path.pop() == "trace" and len(self._path) == 1:
             self._traces += 1
             case = {XES_KEY: f"trace {self._traces}"} | self._trace
-            self._done += [(line, case | event | case) for line, event in self._open]
+            for line, event in self._open:
+                record = case | event | case
+                missing = {k: v for k, v in self._defaults.items() if record.get(k) is None}
+                self._done.append((line, record | missing))
             self._trace, self._open = {}, []
 
 

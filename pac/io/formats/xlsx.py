@@ -16,6 +16,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from pac.io.cells import as_text, values_of
+from pac.io.codes import would_merge
 from pac.io.formats.batches import rows_of
 from pac.io.formats.grid import Row, holds_times, is_filled, table_in
 from pac.io.source import Source
@@ -126,7 +127,7 @@ def write(table: pd.DataFrame, file: BinaryIO) -> None:
 def _storable(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     """The column, or its text if Excel would change any cell. Rounded times could tie again."""
     whole = isinstance(cells.dtype, pd.StringDtype) or all(map(_fits, values_of(cells)))
-    return cells if whole else as_text(cells)
+    return cells if whole and not would_merge(cells) else as_text(cells)
 
 
 def _fits(value: object) -> bool:

@@ -1,0 +1,91 @@
+"""Find the doubts about a key. A match is missed if its events are given different keys."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import pandas as pd
+
+from pac.checks.names import without_zeros
+from pac.io.cells import nested_cells, plain_text
+from pac.io.columns import FILE_NAME, XES_KEY, usual_roles
+from pac.io.key_names import identifies, person_rank
+from pac.io.log import Log
+from pac.io.nested_columns import nested_names
+from pac.io.times.grammar import is_date
+from pac.model.pattern import fold
+from pac.model.policy import Draft
+
+_SAMPLE, _LISTED = 10_000, 8
+_MEASURE = re.compile(
+    r"(.*[\W_])?(value|amount|price|cost|count|quantity|qty|unit|level|score|duration|age|status"
+    r"|state|note|comment|transition|result)s?"
+)
+
+
+def guessed_key(log: Log, policy: Draft) -> Iterator[str]:
+    """A warning if the policy leaves the key open, and another choice was possible."""
+    if policy.columns.key is None and len(log.stream):
+        unused = log.table.iloc[:_SAMPLE, ~log.table.columns.isin(log.used_columns)]
+        names, grouping = [*unused.columns, *nested_names(unused)], []
+        if not log.roles.key:
+            # As the key, a column with one value would change nothing.
+            alike = [name for name, cells in log.table.items() if name in names and _alike(cells)]
+            names = [name for name in names if name not in alike]
+            grouping = [name for name, cells in unused.items() if _groups(cells)]
+        yield from key_choices(log.roles.key, names, grouping)
+
+
+def key_choices(
+    key: Sequence[str], unused: Iterable[str], grouping: Iterable[object] = ()
+) -> Iterator[str]:
+    """The same from the names of the unused fields. The cells of `grouping` could be keys."""
+    names = list(map(str, unused))
+    if not key:
+        if found := [*filter(identifies, names), *filter(_is_key_name, names), *map(str, grouping)]:
+            yield (
+                f"no key column was found, so all events have one key; {_either(found)} could be "
+                "the key. Name the person's column with `columns.key` or --key-column, or set "
+                "`columns: {key: []}` if all events are one person's"
+            )
+    elif list(key) != [XES_KEY]:
+        # In CloudEvents, either of the two may say whom an event is about.
+        cloud = fold(key[0]) == "subject"
+        if found := [n for n in names if _is_key_name(n) or (cloud and fold(n) == "source")]:
+            yield (
+                f"took {key[0]!r} for the key, but {_either(found)} could be the key too, and a "
+                "match across two keys is missed; choose with `columns.key` or --key-column"
+            )
+
+
+def doubtful_keys(log: Log, policy: Draft) -> Iterator[str]:
+    """Notices about keys that may belong together."""
+    if log.roles.key == [FILE_NAME] and policy.columns.key is None and log.table.index.nlevels > 1:
+        yield "took each file for one key; if they are parts of one log, set `columns: {key: []}`"
+    seen: dict[str, str] = {}
+    for key in log.stream.key_names:
+        if (first := seen.setdefault(without_zeros(fold(key)), key)) != key:
+            yield f"the keys {first!r} and {key!r} look alike, but count as different ones"
+            return
+
+
+def _is_key_name(name: str) -> bool:
+    last = name.rpartition(".")[2]
+    return "key" in usual_roles([name, last]) or person_rank(last) is not None
+
+
+def _alike(cells: "pd.Series[str]") -> bool:
+    return all(plain_text(some).nunique() < 2 for some in (cells.iloc[:_SAMPLE], cells))
+
+
+def _groups(cells: "pd.Series[str]") -> bool:
+    """Whether nearly all rows have a plain label, of which there are several and some repeat."""
+    text = plain_text(cells)
+    filled = text[text != ""]
+    if _MEASURE.fullmatch(fold(str(cells.name))) or len(filled) < 0.9 * len(text):
+        return False
+    labels = not (filled.str.fullmatch(r"[+-]?\d*[.,]\d+").any() or nested_cells(cells, text).any())
+    return labels and 1 < filled.nunique() < len(filled) and not is_date(filled.iloc[0])
+
+
+def _either(names: list[str]) -> str:
+    return " or ".join(repr(name[:40]) for name in list(dict.fromkeys(names))[:_LISTED])

@@ -1,0 +1,50 @@
+"""Tell a text file's encoding from a sample of its bytes."""
+
+import math
+from typing import BinaryIO
+
+import charset_normalizer
+
+GUESSED = "cp1252"
+"""The one that no bytes can prove: other code pages use the same bytes for other letters."""
+
+_NARROW = ["utf_8", GUESSED]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_SAMPLE = 2**16
+
+
+def encoding_of(stream: BinaryIO, asked: str | None) -> str:
+    """That of a byte order mark, or else the one asked for, or else the likeliest."""
+    sample = _sample(stream)
+    # The library's measure of noise is for prose: by it, `°C` in a short table is not UTF-8.
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=_NARROW + _WIDE, threshold=math.inf, preemptive_behaviour=False
+    )
+    if marked := next((match.encoding for match in matches if match.bom), None):
+        return "utf-8-sig" if marked == "utf_8" else marked.replace("_", "-")
+    possible = [name for match in matches for name in match.could_be_from_charset]
+    possible.sort(key=lambda name: name != "utf_8")
+    likeliest = next((name for name in possible if _is_text(sample, name)), "utf_8")
+    return asked or likeliest.replace("_", "-")
+
+
+def _is_text(sample: bytes, encoding: str) -> bool:
+    """Almost any bytes are valid UTF-16, but only real UTF-16 then has lines."""
+    text = sample.decode(encoding, "ignore")
+    return "\0" not in text and (encoding in _NARROW or any(sign in text for sign in "\n\r{"))
+
+
+def _sample(stream: BinaryIO) -> bytes:
+    """The first block that is not plain ASCII, and the rest of its last character."""
+    stream.seek(0)
+    while block := stream.read(_SAMPLE):
+        if not block.isascii() or b"\0" in block:
+            sample = bytearray(block)
+            while (
+                not sample[-2:].isascii()
+                and len(sample) < 16 * _SAMPLE
+                and (more := stream.read(4))
+            ):
+                sample += more
+            return bytes(sample)
+    return b""
