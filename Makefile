@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 ARGS ?=
 REPORT = --report results/report.html --report-after-run
 VERDICTS = claims.csv checks.csv claims.md
-PRIVACY = headline.csv training.csv scores.csv patterns.csv attacks.csv targets.csv speed.csv
+PRIVACY = headline.csv training.csv formats.csv scores.csv patterns.csv attacks.csv targets.csv speed.csv
 
 .PHONY: figures test install jars lock reference reference-leaderboard
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from pac.driver.bulk import Outcome, drive
-from pac.driver.ledger import Claim
+from pac.driver.edit_log import Claim
 from pac.driver.setup import Setup
 from pac.model.stream import Stream
 from pac.model.tick_policy import TickPolicy
@@ -46,14 +46,14 @@ def prove(
     """None for a mechanism that proves nothing."""
     if not setup.mechanism.proves:
         return None
-    claims, obstacles = outcome.ledger.claims, list[Obstacle]()
+    claims, obstacles = outcome.edits.claims, list[Obstacle]()
     if setup.policy.counts_events:
         obstacles.append("count windows")
     else:
         if setup.cadence:
             # A step that follows other steps bounds only what they have left it.
             obstacles.append("delay")
-            claims = drive(stream, replace(setup, delay=None, gate=False), jobs=jobs).ledger.claims
+            claims = drive(stream, replace(setup, delay=None, gate=False), jobs=jobs).edits.claims
         if any(claim.proved < claim.conflicts for claim in claims.values()):
             obstacles.append("work")
 

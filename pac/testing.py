@@ -86,7 +86,7 @@ def faults(case: Case, mechanism: Mechanism, params: dict[str, object]) -> Itera
     hard = count_matches(outcome.release, replace(case.policy, public=(), private=case.policy.hard))
     if any(hard.values()):
         yield f"private matches are exposed: {hard}"
-    if unexcused := sorted(set(outcome.ledger.withheld) - excused):
+    if unexcused := sorted(set(outcome.edits.withheld) - excused):
         yield f"the gate withheld the events {unexcused}, where the mechanism reported success"
     yield from _edit_faults(case, outcome.release, mechanism)
     if _rows(_run(case, mechanism, params)[0].release) != _rows(outcome.release):

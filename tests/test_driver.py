@@ -13,9 +13,9 @@ from pac import Edit, EditError, InputError, Stream, TickPolicy
 from pac.driver import bulk as bulk_driver
 from pac.driver.bulk import drive
 from pac.driver.changes import Changes
+from pac.driver.edit_log import EditLog
 from pac.driver.incremental import Driver
 from pac.driver.lane import Lane
-from pac.driver.ledger import Ledger
 from pac.model import work
 from pac.model.window import Window
 from pac.testing import random_case
@@ -51,16 +51,16 @@ def pushed(events, setup, keyed=True, crashes=0):
     driver, rows, out = Driver(setup, keyed=keyed), oracle.rows(events), []
     for index, row in enumerate(rows):
         if crashes and not index % crashes:
-            saved, ledger = json.dumps(driver.save()), driver.ledger
+            saved, edits = json.dumps(driver.save()), driver.edits
             driver = Driver(setup, keyed=keyed)
-            driver.ledger = ledger
+            driver.edits = edits
             driver.restore(json.loads(saved))
         if crashes and index % 7 < 5:
             driver.take([row.type], [row.time], [row.key])
         else:
             out += [(index, *item) for item in driver.push(row.type, row.time, row.key)]
     out += [(len(rows), *item) for item in driver.flush()]
-    return [(index, oracle.Row(e.id, key, e.type, e.time)) for index, key, e in out], driver.ledger
+    return [(index, oracle.Row(e.id, key, e.type, e.time)) for index, key, e in out], driver.edits
 
 
 def comparable(rows):
@@ -76,13 +76,13 @@ def test_bulk_and_incremental_runs_agree_and_are_stable_and_exactly_once(name, m
         monkeypatch.setattr(bulk_driver, "_PIECE", [3, 1000][seed % 2])
         monkeypatch.setattr(work, "WINDOW_WORK", 10**6 if seed % 3 else 25)
         setup = setup_for(method, case.stream, policy, delay=case.delay)
-        out, ledger = pushed(case.stream, setup, crashes=seed % 4)
+        out, edits = pushed(case.stream, setup, crashes=seed % 4)
         rows, bulk = [row for _, row in out], drive(case.stream, setup)
         assert comparable(rows) == comparable(oracle.rows(bulk.release)), seed
-        assert ledger.steps == bulk.ledger.steps, seed
+        assert edits.steps == bulk.edits.steps, seed
         # Stable: nothing is released that belongs before what is already out.
-        assert rows == sorted(rows, key=lambda row: (row.time, row.id)), seed
-        ids = [row.id for row in rows if row.id >= 0] + [id for id in ledger.withheld if id >= 0]
+        assert rows == sorted(rows, key=lambda row: (row.time, row.key, row.id)), seed
+        ids = [row.id for row in rows if row.id >= 0] + [id for id in edits.withheld if id >= 0]
         assert len(ids) == len(set(ids)), seed
         if name.startswith(("reorder", "gate")):
             assert sorted(ids) == list(range(len(case.stream))), seed
@@ -116,7 +116,7 @@ def test_skipping_clean_windows_and_forgetting_keys_change_nothing(name, monkeyp
         events, policy, delay = sparse_case(seed)
         monkeypatch.setattr(work, "WINDOW_WORK", 10**6 if seed % 3 else 25)
         setup = setup_for(SKIPPING[name], events, policy, delay=delay, seed=seed)
-        lane = Lane(setup, "", Ledger())
+        lane = Lane(setup, "", EditLog())
         lane.push(events.events(0, len(events)))
         whole = comparable(oracle.Row(e.id, "", e.type, e.time) for e in lane.flush())
         assert comparable(oracle.rows(drive(events, setup).release)) == whole, seed
@@ -148,7 +148,7 @@ def test_leaving_out_the_types_of_no_pattern_changes_nothing(name):
         shown_all = replace(setup, mechanism=replace(setup.mechanism, policy_types_only=False))
         ours, theirs = drive(events, setup), drive(events, shown_all)
         assert oracle.rows(ours.release) == oracle.rows(theirs.release), seed
-        assert ours.ledger == theirs.ledger, seed
+        assert ours.edits == theirs.edits, seed
 
 
 @pytest.mark.parametrize("name", ["reorder-ilp", "reorder-graph"])
@@ -251,15 +251,15 @@ def test_an_event_cannot_move_before_a_forwarded_one():
 def test_a_window_with_too_many_matches_falls_to_the_gate():
     events = stream("A " * 60 + "B " * 60 + "C " * 60)
     outcome = run("suppress-window", events, TickPolicy(private=(seq("ABC"),)))
-    assert outcome.ledger.steps == {"budget": 1}
-    assert len(outcome.ledger.withheld) == 60
+    assert outcome.edits.steps == {"budget": 1}
+    assert len(outcome.edits.withheld) == 60
 
 
 @pytest.mark.parametrize("name", ["reorder-graph", "reorder-ilp", "suppress-window"])
 def test_a_program_that_is_too_large_is_not_tried(name):
     events = stream("A " * 100 + "B " * 100, step=1)
     outcome = run(name, events, TickPolicy(private=(seq("AB"),), epsilon=100))
-    assert (outcome.ledger.steps, len(outcome.ledger.withheld)) == ({"budget": 1}, 100)
+    assert (outcome.edits.steps, len(outcome.edits.withheld)) == ({"budget": 1}, 100)
 
 
 def test_the_steps_of_a_sliding_window_share_one_allowance():
@@ -267,13 +267,13 @@ def test_the_steps_of_a_sliding_window_share_one_allowance():
     policy = TickPolicy(private=(seq("AB", within=99),))
     outcome = run(greedy, stream("A B " * 500, step=1), policy)
     # Ten periods of 100 ticks have two turns each, and the last window starts one of its own.
-    assert outcome.ledger.steps == {"gave-up": 21, "budget": 10}
+    assert outcome.edits.steps == {"gave-up": 21, "budget": 10}
     assert spelt(outcome.release).split() == ["A"] * 500
 
 
 def test_a_mechanism_that_sees_a_long_past_for_each_event_runs_out_of_work():
     outcome = run("suppress-hybrid", stream("A B " * 2000), TickPolicy(private=(seq("BAB"),)))
-    assert outcome.ledger.steps["budget"] == 1
+    assert outcome.edits.steps["budget"] == 1
     assert not oracle.hard_matches(
         oracle.rows(outcome.release)[-40:], TickPolicy(private=(seq("BAB"),))
     )

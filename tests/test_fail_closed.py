@@ -11,7 +11,6 @@ import pytest
 import pac
 
 CASES = Path(__file__).parent / "files/fail-closed"
-NOT_YET_SUPPORTED = {"xes-lifecycle", "zone-clock-change"}
 AB = {"private": {"secret": "SEQ(A, B) WITHIN 10"}}
 
 
@@ -39,8 +38,6 @@ def hiding(pattern):
 
 @pytest.mark.parametrize("name", sorted(path.name for path in CASES.iterdir()))
 def test_the_reported_cases(cli, name):
-    if name in NOT_YET_SUPPORTED:
-        pytest.skip("the policy has a setting that is not supported yet")
     shutil.copytree(CASES / name, ".", dirs_exist_ok=True)
     case = json.loads(Path("expected.json").read_text())
     files = ["--input", case.get("stdin"), "--output", "out.jsonl"]

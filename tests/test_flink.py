@@ -147,7 +147,7 @@ def test_a_consumer_sees_keys_types_and_times_in_released_order():
     moved = replace(events, time=events.time * 0 + [4, 2, 2, 0]).sorted()
     assert arrivals(moved).to_csv(index=False).split() == [
         "key,type,time",
-        *["l,D,0", "l,B,2", "k,C,2", "k,A,4"],
+        *["l,D,0", "k,C,2", "l,B,2", "k,A,4"],
     ]
 
 

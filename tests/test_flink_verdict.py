@@ -10,7 +10,7 @@ import pytest
 from pac.datasets import baskets
 from pac.datasets.prepared import Prepared
 from pac.driver.bulk import Outcome
-from pac.driver.lane import Ledger
+from pac.driver.lane import EditLog
 from pac.flink.engine import Findings
 from pac.io.files import write
 from pac.study import cross_check
@@ -34,7 +34,7 @@ def check(monkeypatch, tmp_path):
 
         monkeypatch.setattr(cross_check, "run_flink", flink)
         if release:
-            monkeypatch.setattr(cross_check, "drive", lambda s, _: Outcome(release(s), Ledger()))
+            monkeypatch.setattr(cross_check, "drive", lambda s, _: Outcome(release(s), EditLog()))
         events = pd.DataFrame({"key": "k", "type": list(types), "time": times})
         data = Prepared(events, [("A", "B")], baskets.CLOCK)
         settings = Flink(private=1, public=0, epsilon=0, within=2, seed=0)

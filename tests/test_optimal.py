@@ -151,7 +151,7 @@ def test_no_other_mechanism_does_better_on_any_key():
         setup = setup_for("optimal", case.stream, case.policy, delay="all", params={"effort": 10})
         outcome = drive(case.stream, setup)
         proof = prove(case.stream, setup, outcome, judge, judge.score(outcome.release))
-        assert not outcome.ledger.withheld, seed
+        assert not outcome.edits.withheld, seed
         assert proof.optimal or proof.obstacles == ("count windows",), seed
         for name in MECHANISMS:
             release = run(name, case.stream, case.policy, delay=case.delay).release
@@ -229,9 +229,9 @@ def test_too_many_matches_to_list_cost_the_cheapest_type_and_the_proof():
     events = stream("A B C " * 150)
     policy = TickPolicy(private=(seq("ABAB"),), public=(seq("BC", within=10),), epsilon=1)
     outcome = run("optimal", events, policy)
-    assert not outcome.ledger.withheld
+    assert not outcome.edits.withheld
     assert Evaluator(events, policy).score(outcome.release).qos == 1
-    assert outcome.ledger.steps == {"done": 1}
+    assert outcome.edits.steps == {"done": 1}
 
 
 def test_the_work_on_a_chain_of_conflicts_is_linear(monkeypatch):
@@ -333,4 +333,4 @@ def test_a_hard_conflict_is_improved_under_an_epsilon_longer_than_the_key():
 def test_partial_matches_that_lead_nowhere_cost_no_work():
     policy = TickPolicy(private=(seq("ABABZ"),), epsilon=6)
     events = stream("A B A B Z " + "A B " * 200)
-    assert run("optimal", events, policy).ledger.steps == {"optimal": 1}
+    assert run("optimal", events, policy).edits.steps == {"optimal": 1}

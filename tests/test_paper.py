@@ -27,7 +27,7 @@ def outcome_of(method, events, policy, **settings):
     """The release, the public patterns that it lost, and those that it gained."""
     outcome = run(method, events, policy, **settings)
     score = Evaluator(events, policy).score(outcome.release)
-    assert not outcome.ledger.withheld
+    assert not outcome.edits.withheld
     lost = {name for name, part in score.public.items() if part.lost}
     return outcome.release, lost, {name for name, part in score.public.items() if part.gained}
 
@@ -154,7 +154,7 @@ def test_criticality_trades_privacy_for_qos(method, criticality, exposed):
 def test_the_next_best_plan_is_tried_when_the_best_makes_a_private_match(method):
     policy = TickPolicy(private=(seq("ABC"), seq("BA")), public=(seq("BC"),), epsilon=8)
     assert spelt(outcome_of(method, stream("A B C"), policy)[0]) == "A C B"
-    assert run(method, stream("A B C"), policy, params={"retries": 0}).ledger.steps == {"budget": 1}
+    assert run(method, stream("A B C"), policy, params={"retries": 0}).edits.steps == {"budget": 1}
 
 
 @both_methods
@@ -219,7 +219,7 @@ def test_a_plan_that_algorithm_1_cannot_time_gets_the_fallback():
         ]
         assert Changes.of(events, outcome, policy).fallbacks == fallbacks
     roomy = replace(policy, epsilon_by_type={})
-    assert run("reorder-graph", events, roomy).ledger.fallbacks == 0
+    assert run("reorder-graph", events, roomy).edits.fallbacks == 0
 
 
 def random_case(seed, epsilon):
@@ -277,7 +277,7 @@ def test_no_private_match_is_left_that_some_order_could_hide(epsilon):
 def test_a_match_out_of_epsilons_reach_does_not_keep_another_exposed(method):
     policy = TickPolicy(private=(seq("AB"), seq("CD")), epsilon=8)
     outcome = run(method, stream("A C D B"), policy, unresolved="reveal")
-    assert (spelt(outcome.release), outcome.ledger.steps) == ("A D C B", {"gave-up": 1})
+    assert (spelt(outcome.release), outcome.edits.steps) == ("A D C B", {"gave-up": 1})
 
 
 @both_methods
@@ -285,7 +285,7 @@ def test_a_tie_is_no_reordering(method):
     policy = TickPolicy(private=(seq("AB"),), epsilon=1)
     assert spelt(outcome_of(method, stream("B@5 A@5"), policy)[0]) == "B A"
     assert len(set(run(method, stream("B@5 A@5"), policy).release.time)) == 2
-    assert run(method, stream("A@4 B@6"), policy).ledger.withheld == [1]
+    assert run(method, stream("A@4 B@6"), policy).edits.withheld == [1]
 
 
 def test_phase_1_first_offers_the_plan_of_the_highest_utility():

@@ -13,17 +13,17 @@ PLUG_INS = (
 )
 READING = (
     "skip-bad-rows time-column type-column key-column column-names date-order epoch decimal "
-    "encoding separator sheet header-row"
+    "timezone encoding separator sheet header-row"
 )
 METHOD = "mechanism param epsilon delay seed history unresolved jobs"
 FLAGS = {
     "mine": f"{READING} policy output top length within",
     "check": f"{READING} policy epsilon keep keep-all",
-    "protect": f"{READING} {METHOD} policy output output-format report keep keep-all",
+    "protect": f"{READING} {METHOD} policy output output-format report ledger keep keep-all",
     "stream": f"{READING} {METHOD} policy input output state follow rejects idle-timeout "
     "lateness report keep keep-all",
     "verify": f"{READING} policy",
-    "audit": f"{READING} {METHOD} policy attack report",
+    "audit": f"{READING} {METHOD} policy attack report keep keep-all",
     "plot": f"{READING} {METHOD} policy output key release first count",
     "match": f"{READING} policy json",
     "list": "json",

@@ -1,7 +1,6 @@
 """`pac stream --state`: the same bytes after any crash, and what it refuses."""
 
 import errno
-import json
 import os
 import random
 import resource
@@ -24,7 +23,6 @@ from pac.cli.main import main
 from pac.live import lines, safepoint, sinks
 from pac.live.safepoint import Safepoints
 
-FILES = Path(__file__).parent / "files"
 COMMAND = ["stream", "--policy", "policy.yaml", "--input", "in", "--output", "out", "--state", "s"]
 RANDOM = ["--history", "history.jsonl", "--lateness", "4", "--keep", "n"]
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -289,12 +287,3 @@ def test_a_second_run_is_kept_out(cli):
     with closing(Safepoints(Path("s"))):
         status, _, said = cli(*COMMAND)
     assert (status, "another run is using s" in said) == (2, True)
-
-
-def test_a_state_of_format_1_still_opens(cli):
-    """It was saved in mid-stream. No release may need these files changed."""
-    shutil.copytree(FILES / "state-1", ".", dirs_exist_ok=True)
-    flow = json.loads(Path("s/safepoint.json").read_text().splitlines()[1])["filter"]["flow"]
-    assert all([flow["early"], *(flow["driver"][part] for part in ("calm", "lanes", "final"))])
-    assert cli(*COMMAND, "--lateness", "4")[0] == 0
-    assert Path("out").read_bytes() == Path("whole").read_bytes()

@@ -159,7 +159,7 @@ def test_it_keeps_nearly_what_optimal_does_under_a_dense_policy():
     ours, best, dropping = (Evaluator(events, policy).score(o.release) for o in outcomes)
     assert ours.qos > 0.93 * best.qos
     assert ours.qos > dropping.qos
-    assert (ours.exposed, outcomes[0].ledger.withheld) == (0, [])
+    assert (ours.exposed, outcomes[0].edits.withheld) == (0, [])
 
 
 def test_on_a_whole_key_it_is_as_good_as_optimal_by_brute_force():
@@ -245,7 +245,7 @@ def test_scattering_stays_near_its_budget_and_needs_a_history():
 def test_too_many_matches_for_the_sampler_are_still_hidden():
     events = stream(" ".join(["A", "B", "C"] * 400))
     outcome = run("stealth", events, TickPolicy(private=(seq("ABC"),), epsilon=5))
-    assert (len(outcome.release), outcome.ledger.withheld) == (800, [])
+    assert (len(outcome.release), outcome.edits.withheld) == (800, [])
 
 
 @pytest.mark.parametrize("start", [2**61 - 3000, -(2**61) + 3000])
@@ -254,7 +254,7 @@ def test_the_ends_of_time_do_not_overflow(start, window):
     events = Stream.from_columns([""] * 3, list("ABC"), start // 1000 * 1000 + np.array([1, 5, 9]))
     policy = TickPolicy(private=(seq("AB"),), public=(seq("BC"),), window=window, epsilon=100)
     outcome = run("stealth", events, policy)
-    assert (len(outcome.release), outcome.ledger.withheld) == (3, [])
+    assert (len(outcome.release), outcome.edits.withheld) == (3, [])
 
 
 def test_the_seed_decides_the_times():

@@ -61,7 +61,7 @@ def test_shared_runs_equal_runs_of_their_own(mechanism):
         assert (row["qos"], row["exposed"], row["withheld"]) == (
             score.qos,
             score.exposed,
-            len(alone.ledger.withheld),
+            len(alone.edits.withheld),
         )
         assert row["utility"] == score.utility / (score.tp + score.fn)
         assert row["private_matches"] > 0

@@ -156,7 +156,7 @@ def test_xes_has_kept_case_attributes_on_the_case_and_none_of_the_logs():
     log = ElementTree.parse("out.xes").getroot()
     trace = log.find("{*}trace")
     assert (attributes(log), "SECRET" in Path("out.xes").read_text()) == ({}, False)
-    assert attributes(trace) == {"concept:name": "NA", "ward": "w85", "Age": "85"}
+    assert attributes(trace) == {"concept:name": "007", "ward": "w40", "Age": "40"}
     assert list(map(attributes, trace.findall("{*}event"))) == [
         {"concept:name": "B", "time:timestamp": "2024-03-15T09:05:00.000+01:00"},
         {"concept:name": "A", "time:timestamp": "2024-03-15T09:06:00.000+01:00"},
@@ -165,7 +165,7 @@ def test_xes_has_kept_case_attributes_on_the_case_and_none_of_the_logs():
 
 def test_a_flat_table_has_a_kept_case_attribute_on_every_row():
     release = reorder(case_log(), AB, keep="Age")
-    assert (release.events["Age"].tolist(), release.warnings) == ([85, 40, 85, 40], ())
+    assert (release.events["Age"].tolist(), release.warnings) == ([40, 85, 40, 85], ())
     assert "Age" not in reorder(case_log(), AB).events
 
 

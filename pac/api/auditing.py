@@ -9,16 +9,18 @@ from typing import Any
 import pandas as pd
 
 from pac.api.checking import SpanLike
-from pac.api.method import choose, notices_of, set_up
 from pac.api.protecting import CONFIDENTIAL
+from pac.api.run import Run
 from pac.attacks.informed import Examination, installed
 from pac.attacks.plain_words import Leak, describe
-from pac.checks.refusals import refuse_mistakes
+from pac.attacks.telltales import telltales
+from pac.attacks.written import as_table
+from pac.checks.kept_columns import leaks
 from pac.checks.review import reading_warnings
-from pac.driver.bulk import drive
-from pac.driver.parallel import check_jobs
 from pac.driver.setup import DEFAULT_DELAY, Unresolved
-from pac.io.log import Log, Reading
+from pac.io.log import Reading
+from pac.model.attack import COUNT_WINDOWS
+from pac.model.errors import InputError
 from pac.model.plugin import Mechanism
 from pac.model.policy import Policy, PolicyLike, as_policy
 from pac.score import Evaluator, Score
@@ -26,6 +28,10 @@ from pac.score import Evaluator, Score
 REPORT_FORMAT = 1
 # With fewer windows of either kind, an interval would mean nothing.
 _FEWEST = 20
+_ONE_RELEASE = (
+    "these attacks see one release; a second one of the same rows shows what was hidden, "
+    "unless both are made with --ledger"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,40 +76,54 @@ def audit(
     seed: int | None = None,
     history: pd.DataFrame | None = None,
     unresolved: Unresolved = "drop",
+    keep: Iterable[str] = (),
+    keep_all: bool = False,
     skip_bad_rows: bool = False,
     jobs: int = 1,
 ) -> Audit:
-    """Protect the events as `protect` would with these options, and attack the release.
+    """Protect the events as `protect` would with these options, and attack the released table.
 
     Args:
         attacks: names, or `module:object`. By default, all that are installed.
     """
-    check_jobs(jobs)
     policy = as_policy(policy, Policy).with_epsilon(epsilon)
-    name, method = choose(mechanism, policy)
     attackers = installed([attacks] if isinstance(attacks, str) else attacks)
-    log = Log.read(events, policy, skip_bad_rows=skip_bad_rows)
-    refuse_mistakes(log, policy)
-    past = log if history is None else Log.read(history, policy, skip_bad_rows=skip_bad_rows)
+    if policy.window and policy.window.events:
+        raise InputError(COUNT_WINDOWS)
+    run = Run.of(
+        events,
+        policy,
+        mechanism=mechanism,
+        params=params,
+        delay=delay,
+        seed=seed,
+        history=history,
+        unresolved=unresolved,
+        keep=keep,
+        keep_all=keep_all,
+        skip_bad_rows=skip_bad_rows,
+        jobs=jobs,
+    )
+    log, release = run.log, run.outcome.release
+    file = as_table(log, policy, release, run.columns)
     examination = Examination(log.stream, log.policy, fewest=_FEWEST)
-    setup = set_up(log, method, past, params=params, delay=delay, seed=seed, unresolved=unresolved)
-    outcome = drive(log.stream, setup, jobs=jobs)
-    table = examination.attack(outcome.release, attackers).table
-    score = Evaluator(log.stream, log.policy).score(outcome.release)
+    table = examination.attack(release, attackers, file=file).table
+    score = Evaluator(log.stream, log.policy).score(release)
     return Audit(
-        mechanism=name,
+        mechanism=run.mechanism,
         reading=log.reading,
         score=score,
         leaks={
-            pattern: describe(
+            name: describe(
                 secret,
-                score.private[pattern].exposed,
-                table[table["pattern"] == pattern],
+                score.private[name].exposed,
+                table[table["pattern"] == name],
                 attackers,
+                list(telltales(log.stream, release, file, secret.pattern, log.policy)),
             )
-            for pattern, secret in examination.secrets.items()
+            for name, secret in examination.secrets.items()
         },
         table=table,
-        warnings=tuple(reading_warnings(log, policy)),
-        notices=tuple(notices_of(name, method, log, past, outcome.ledger)),
+        warnings=(*reading_warnings(log, policy), *leaks(log, run.further)),
+        notices=(*run.notices, _ONE_RELEASE),
     )

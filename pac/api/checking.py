@@ -66,6 +66,7 @@ def check(
     """Find the mistakes in a policy for these events. The options are those of `protect`."""
     policy = as_policy(policy, Policy).with_epsilon(epsilon)
     log = Log.read(events, policy, skip_bad_rows=skip_bad_rows)
+    refuse_mistakes(log, policy)
     further = further_columns(log, keep, keep_all)
     log, _ = spread_case_attributes(log, further)
     matches = count_matches(log.stream, log.policy)

@@ -2,15 +2,15 @@
 
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from pac import registry
-from pac.driver.ledger import Ledger
-from pac.driver.setup import Setup, Unresolved
 from pac.io.log import Log
 from pac.model.errors import InputError
 from pac.model.plugin import Mechanism
 from pac.model.policy import Policy
+from pac.model.tick_policy import TickPolicy
 
 DEFAULT_MECHANISM = "stealth"
 
@@ -54,31 +54,9 @@ def run_notices(
         )
 
 
-def notices_of(name: str, method: Mechanism, log: Log, history: Log, ledger: Ledger) -> list[str]:
-    """Of a run over a table, which may be its own history."""
-    notices = list(run_notices(name, method, ledger.steps, len(ledger.withheld)))
-    if history is not log:
-        notices += history_notices(history, log.policy.sensitive_types & {*log.stream.type_names})
-    return notices
-
-
-def set_up(
-    log: Log,
-    method: Mechanism,
-    history: Log,
-    *,
-    params: Mapping[str, object] | None,
-    delay: object,
-    seed: int | None,
-    unresolved: Unresolved,
-) -> Setup:
-    return Setup.build(
-        log.policy,
-        method,
-        history.stream_in(log.times.clock),
-        clock=log.times.clock,
-        delay=delay,
-        unresolved=unresolved,
-        seed=fresh_seed() if seed is None else seed,
-        params=params,
-    )
+def with_zone_of(history: Log | None, policy: TickPolicy) -> TickPolicy:
+    """Unless the policy names a zone, habits are learnt in the one that the history shows."""
+    own, shown = policy.calendar, history and history.policy.calendar
+    if not (own and shown) or own.declared or shown.declared:
+        return policy
+    return replace(policy, calendar=replace(own, zone=shown.zone))

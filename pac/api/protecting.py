@@ -1,29 +1,34 @@
 """Hide a policy's private patterns in a table: `protect`."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from importlib import metadata
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from pac.api.checking import SpanLike
-from pac.api.method import choose, notices_of, set_up
+from pac.api.run import Run
 from pac.checks.review import Review
-from pac.driver.bulk import Outcome, drive
 from pac.driver.changes import Changes, TypeChanges, changes_by_type
-from pac.driver.parallel import check_jobs
-from pac.driver.setup import DEFAULT_DELAY, Setup, Unresolved
+from pac.driver.setup import DEFAULT_DELAY, Unresolved
 from pac.io.log import Log, Reading
-from pac.io.release_table import further_columns, release_table, spread_case_attributes
+from pac.io.release_table import release_table
+from pac.ledger.file import locked
+from pac.ledger.keeper import Keeper
 from pac.model.plugin import Mechanism
 from pac.model.policy import Policy, PolicyLike, as_policy
-from pac.model.stream import Stream
 from pac.proof import Proof, prove
 from pac.score import Evaluator, Score
 
 CONFIDENTIAL = "Confidential: this shows what was hidden. Do not share it with the release."
 REPORT_FORMAT = 1
+_LEDGER_ADVICE = (
+    "if you may release these rows again, use --ledger from the start: two releases show the edits"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +86,7 @@ def protect(
     keep_all: bool = False,
     skip_bad_rows: bool = False,
     jobs: int = 1,
+    ledger: str | PathLike[str] | None = None,
 ) -> Release:
     """Hide the policy's private patterns.
 
@@ -97,52 +103,93 @@ def protect(
         keep_all: release every column.
         skip_bad_rows: leave out the rows that cannot be read, and count them.
         jobs: how many processes share the keys. The release is the same for any number.
+        ledger: a confidential file that records what was released of this log, so that no later
+            release contradicts it. The first run makes it, and each writes it before it returns.
     """
-    check_jobs(jobs)
     policy = as_policy(policy, Policy).with_epsilon(epsilon)
-    name, method = choose(mechanism, policy)
-    log = Log.read(events, policy, skip_bad_rows=skip_bad_rows)
-    further = further_columns(log, keep, keep_all)
-    log, spread = spread_case_attributes(log, further)
-    stream, clock = log.stream, log.times.clock
-    past = log if history is None else Log.read(history, policy, skip_bad_rows=skip_bad_rows)
-    setup = set_up(log, method, past, params=params, delay=delay, seed=seed, unresolved=unresolved)
-    outcome = drive(stream, setup, jobs=jobs)
-    score, proof = _judge(stream, setup, outcome, jobs)
-    changes = Changes.of(stream, outcome, log.policy)
-    review = Review.of(log, policy, further, {n: p.found for n, p in score.private.items()})
-    by_type, released = changes_by_type(stream, outcome, clock), [*log.used_columns, *further]
+    with nullcontext() if ledger is None else locked(Path(ledger)):
+        keeper = None if ledger is None else Keeper(Path(ledger), policy)
+        run = Run.of(
+            events,
+            policy,
+            mechanism=mechanism,
+            params=params,
+            delay=delay,
+            seed=seed,
+            history=history,
+            unresolved=unresolved,
+            keep=keep,
+            keep_all=keep_all,
+            skip_bad_rows=skip_bad_rows,
+            jobs=jobs,
+            keeper=keeper,
+        )
+        options = {"params": dict(params or {}), "delay": str(delay), "seed": seed}
+        release = _release(run, policy, options | {"unresolved": unresolved}, keeper, jobs)
+        if keeper:
+            keeper.save(run.log, run.outcome)
+    return release
+
+
+def _release(
+    run: Run, policy: Policy, options: Mapping[str, object], keeper: Keeper | None, jobs: int
+) -> Release:
+    log, outcome, stream = run.log, run.outcome, run.log.stream
+    # A bound is about a run that is free to edit every row.
+    score, proof = _judge(run, jobs, proving=not (keeper and keeper.has_earlier_rows))
+    links = run.activities.links if run.activities else None
+    changes = Changes.of(stream, outcome, log.policy, links)
+    review = Review.of(log, policy, run.further, {n: p.found for n, p in score.private.items()})
+    by_type = changes_by_type(stream, outcome, log.times.clock)
     stream.forget_indexes()
     outcome.release.forget_indexes()
-    table, respelt = release_table(log, outcome.release, released)
+    table, respelt = release_table(log, outcome.release, run.columns)
 
-    notices = [*review.notices, *notices_of(name, method, log, past, outcome.ledger)]
-    notices += _about_table(log, released, spread, respelt)
-    exposed = [f"the release still holds private matches: {score.exposed}"] * bool(score.exposed)
+    warnings, notices = [*review.warnings, *_telling_rows(run, policy)], list(review.notices)
+    if keeper:
+        warnings += keeper.warnings
+        notices += keeper.notices
+    elif by_type or changes.added:
+        notices.append(_LEDGER_ADVICE)
+    notices += [*run.notices, *_about_table(log, run.columns, run.spread, respelt)]
+    if score.exposed:
+        warnings.append(f"the release still holds private matches: {score.exposed}")
     return Release(
         events=table,
         policy=policy,
-        mechanism=name,
-        options={
-            "params": dict(params or {}),
-            "delay": str(delay),
-            "seed": seed,
-            "unresolved": unresolved,
-        },
+        mechanism=run.mechanism,
+        options=options,
         reading=log.reading,
         changes=changes,
         by_type=by_type,
         score=score,
         proof=proof,
-        warnings=(*review.warnings, *exposed),
+        warnings=tuple(warnings),
         notices=tuple(notices),
     )
 
 
-def _judge(stream: Stream, setup: Setup, outcome: Outcome, jobs: int) -> tuple[Score, Proof | None]:
-    evaluator = Evaluator(stream, setup.policy)
-    score = evaluator.score(outcome.release)
-    return score, prove(stream, setup, outcome, evaluator, score, jobs=jobs)
+def _judge(run: Run, jobs: int, *, proving: bool) -> tuple[Score, Proof | None]:
+    stream, evaluator = run.log.stream, Evaluator(run.log.stream, run.setup.policy)
+    score = evaluator.score(run.outcome.release)
+    if not proving:
+        return score, None
+    return score, prove(stream, run.setup, run.outcome, evaluator, score, jobs=jobs)
+
+
+def _telling_rows(run: Run, policy: Policy) -> Iterator[str]:
+    """Warnings of released rows that show where an edit was made."""
+    release = run.outcome.release
+    if run.activities and (alone := run.activities.left_alone(release)):
+        yield (
+            f"starts or completions that lost their other row, and so stand out: {alone}; "
+            "`lifecycle: complete` releases one row for each activity"
+        )
+    if (policy.types or run.further) and (release.id < 0).any():
+        yield (
+            "added events stand out, since they have the policy's name for their type, and "
+            "nothing in the columns that are kept or that a rule tests"
+        )
 
 
 def _about_table(log: Log, released: list[str], spread: list[str], respelt: int) -> Iterator[str]:

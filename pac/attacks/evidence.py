@@ -53,7 +53,7 @@ class Evidence:
         found, release = np.full(len(index), np.nan), self.release
         asked = np.flatnonzero((index >= 0) & (index < len(rows)))
         asked = asked[release.key[rows[index[asked]]] == self.windows.key[asked]]
-        found[asked] = release.time[rows[index[asked]]] - self._origin[asked]
+        found[asked] = release.time[rows[index[asked]]] - self.origin[asked]
         return found
 
     def first_and_last(self, type: str) -> tuple[Floats, Floats]:
@@ -63,7 +63,7 @@ class Evidence:
         return self.time(rows, first), self.time(rows, last)
 
     @cached_property
-    def _origin(self) -> Ints:
+    def origin(self) -> Ints:
         """A whole key starts at its first event of another type, which blanking leaves in place."""
         if not self.windows.are_keys:
             return self.windows.start

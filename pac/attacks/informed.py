@@ -13,7 +13,7 @@ from pac.attacks.evidence import holding
 from pac.attacks.roc import MEASURES, Resampling, Roc, estimate
 from pac.attacks.split import Split
 from pac.attacks.trial import as_seen, ask
-from pac.model.attack import Attack, Examples, Knowledge, Windows
+from pac.model.attack import NO_FILE, Attack, Examples, File, Knowledge, Windows
 from pac.model.errors import blaming
 from pac.model.pattern import Pattern
 from pac.model.stream import Floats, Ints, Mask, Stream
@@ -116,14 +116,15 @@ class Examination:
         *,
         policy: TickPolicy | None = None,
         share: float = 1,
+        file: File = NO_FILE,
     ) -> Findings:
-        """`policy` is that of the release, if it has another epsilon.
+        """`policy` is that of the release, if it has another epsilon. `file` goes by its rows.
 
         The attacks and the baseline learn from a `share` of the keys that they are not tested on.
         The tested keys are the same for every share.
         """
         scores = self._baseline(share) | self._scores(
-            self.as_shown(release), attacks, policy or self._policy, share
+            self.as_shown(release), attacks, policy or self._policy, share, file
         )
         draws: _Draws = {}
         rows: list[dict[str, object]] = []
@@ -158,7 +159,12 @@ class Examination:
         return self._baselines[share]
 
     def _scores(
-        self, release: Stream, attacks: Mapping[str, Attack], policy: TickPolicy, share: float
+        self,
+        release: Stream,
+        attacks: Mapping[str, Attack],
+        policy: TickPolicy,
+        share: float,
+        file: File = NO_FILE,
     ) -> _Scores:
         """Each part of the keys in turn is the test, and the others are the attacker's own data."""
         secrets, original, part = self._attacked, self._original, self._split.part
@@ -169,6 +175,7 @@ class Examination:
                 policy=policy,
                 history=original.take(known[original.key]),
                 examples=partial(self._examples, release.take(known[release.key]), known),
+                file=file,
             )
             shown = release.take(tested[release.key])
             for name, attack in attacks.items():

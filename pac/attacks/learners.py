@@ -6,6 +6,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pac.attacks import reorder_indicator
+from pac.attacks.clues.cells import cell_clues
+from pac.attacks.clues.clock import clock_clues
 from pac.attacks.clues.context import context_clues, other_counts
 from pac.attacks.clues.habits import habit_clues
 from pac.attacks.clues.order import order_clues
@@ -81,6 +83,7 @@ def _counts(evidence: Evidence, others: Sequence[str]) -> Iterator[Floats]:
 def _everything(evidence: Evidence, others: Sequence[str]) -> Iterator[Floats]:
     yield from (*_own_counts(evidence), *context_clues(evidence, others))
     yield from (*order_clues(evidence), *habit_clues(evidence))
+    yield from (*clock_clues(evidence), *cell_clues(evidence))
     indicator = reorder_indicator.build.build(evidence.knowledge)
     yield indicator(evidence.release, evidence.windows, evidence.pattern)
 

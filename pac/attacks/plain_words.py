@@ -1,6 +1,6 @@
 """Say what the attacks found about one pattern."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -21,15 +21,23 @@ class Leak:
 
 
 def describe(
-    secret: Secret, exposed: int, table: pd.DataFrame, attacks: Mapping[str, Attack]
+    secret: Secret,
+    exposed: int,
+    table: pd.DataFrame,
+    attacks: Mapping[str, Attack],
+    telltales: Sequence[str] = (),
 ) -> Leak:
-    """`table` has the pattern's rows of the findings, if it was attacked."""
+    """`table` has the pattern's rows of the findings, if it was attacked.
+
+    `telltales` say what marks its edited rows, which is a leak whatever the attacks find.
+    """
     unit = "keys" if secret.windows.are_keys else "windows"
     counted = f"{secret.held.sum():,} of {len(secret.held):,} {unit} held it."
     rows = table[table["attack"] != FLOOR].sort_values("auc", ascending=False, kind="stable")
     working = rows[rows["auc_low"] > 0.5 + _MARGIN]
-    if not len(working) and exposed:
-        return Leak("leaks", (counted, f"The release still holds matches of it: {exposed:,}."))
+    if not len(working) and (exposed or telltales):
+        left = [f"The release still holds matches of it: {exposed:,}."] if exposed else []
+        return Leak("leaks", (counted, *left, *telltales))
     if not len(working) and not secret.is_common:
         needed = (
             f"To rule a leak out takes {ENOUGH} that did and {ENOUGH} that did not, "
@@ -42,7 +50,7 @@ def describe(
     best, baseline = working.iloc[0], table[table["attack"] == FLOOR].iloc[0]
     reasons = [counted if secret.is_common else f"{counted} That is few, so the figures are rough."]
     reasons += _explained(best, baseline, working, attacks)
-    return Leak("leaks", tuple(reasons))
+    return Leak("leaks", (*reasons, *telltales))
 
 
 def _explained(

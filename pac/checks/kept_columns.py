@@ -4,19 +4,15 @@ These are tests for the common ways, on the input. A column that passes them may
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pac.io.cell_numbers import as_numbers, lags
 from pac.io.cells import plain_text
 from pac.io.log import Log
-from pac.io.times.column import read_times
-from pac.io.times.grammar import is_clock
-from pac.model.errors import InputError
 from pac.model.pattern import fold
-from pac.model.policy import DateOrder, Draft
 from pac.model.stream import Floats, Ints, Mask, Stream
 
 _SAMPLE = 100_000
@@ -29,30 +25,15 @@ def leaks(log: Log, columns: list[str]) -> Iterator[str]:
     types = sorted(log.policy.sensitive_types & stream.type_codes.keys())
     for name, cells in sample.items() if len(stream) else ():
         text = plain_text(cells).reset_index(drop=True)
-        numbers = _numbers(text)
+        numbers = as_numbers(text)
         groups = _groups(text, numbers)
         if way := _order_leak(stream, text, numbers, groups):
+            lag = lags(log, text, stream.time)
+            if lag is not None and np.nanmin(lag) >= 0 < np.nanmax(lag):
+                way += "; if it is the event's end, `columns.end` makes it move with the event"
             yield f"the kept column {name!r} can restore the old order: {way}"
         if told := [type for type in types if _predicts(stream, groups, type)]:
             yield f"the kept column {name!r} predicts the private type {', '.join(map(repr, told))}"
-
-
-def _numbers(text: "pd.Series[str]") -> Floats | None:
-    """The cells as numbers or times, with NaN for an empty one, if they are such."""
-    filled = text[text != ""]
-    if filled.empty:
-        return None
-    if is_clock(filled.iloc[0]):
-        filled = "2000-01-01 " + filled
-    for order in get_args(DateOrder):
-        with suppress(InputError):
-            settings = Draft(date_order=order, decimal="point" if order == "day-first" else "comma")
-            ticks = read_times(filled.to_frame("cells"), ["cells"], settings).ticks
-            values = pd.Series(ticks - ticks.min(), index=filled.index, dtype=float)
-            return values.reindex(text.index).to_numpy()
-    most = pd.to_numeric(text, errors="coerce").to_numpy(np.float64)
-    finite = np.isfinite(most)
-    return np.where(finite, most, np.nan) if 2 * finite.sum() > len(filled) else None
 
 
 def _order_leak(

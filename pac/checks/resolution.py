@@ -6,6 +6,7 @@ import numpy as np
 
 from pac.io.log import Log
 from pac.model.policy import Draft
+from pac.model.zone import DAY
 
 
 def short_epsilons(log: Log, policy: Draft) -> Iterator[str]:
@@ -30,11 +31,15 @@ def short_bounds(log: Log, policy: Draft) -> Iterator[str]:
             )
 
 
-def coarse_grid(log: Log) -> Iterator[str]:
+def coarse_grid(log: Log, policy: Draft) -> Iterator[str]:
     """Times that all lie on the quarter hour, say, among which a shifted one would not."""
     ticks = log.times.ticks
     step = int(np.gcd.reduce(ticks)) if log.policy.max_epsilon else 0
     # A handful of times can share a divisor by chance.
     if step > 1 and len(np.unique(ticks[:1000])) >= 20:
-        grid = log.times.clock.duration(step)
-        yield f"all times are multiples of {grid}, so a shift may show; set `tick: {grid}`"
+        grid, calendar = log.times.clock.duration(step), log.policy.calendar
+        if calendar and not (calendar.second_of_week(calendar.local(ticks)) % DAY).any():
+            setting = "`tick: 1d`" if calendar.zone == "UTC" or policy.timezone else "`timezone`"
+            yield f"all times lie on local midnight, so a shift may show; set {setting}"
+        else:
+            yield f"all times are multiples of {grid}, so a shift may show; set `tick: {grid}`"

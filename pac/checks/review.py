@@ -7,9 +7,9 @@ from pac.checks.containment import containments
 from pac.checks.kept_columns import leaks
 from pac.checks.keys import doubtful_keys, guessed_key
 from pac.checks.names import absent_types, absent_values, look_alikes
-from pac.checks.refusals import refuse_mistakes
 from pac.checks.resolution import coarse_grid, short_bounds, short_epsilons
 from pac.checks.stuck import stuck_matches
+from pac.checks.transitions import unmentioned_transitions
 from pac.io.log import Log
 from pac.model.policy import Draft
 
@@ -31,13 +31,12 @@ class Review:
     @classmethod
     def of(cls, log: Log, policy: Draft, further: list[str], matches: dict[str, int]) -> Self:
         """`further` are the columns to release that the policy does not use."""
-        refuse_mistakes(log, policy)
         warnings, notices = reading_warnings(log, policy), list(doubtful_keys(log, policy))
         notices += [message for message, respelt in absent_values(log, policy) if not respelt]
         for message, always in containments(log.policy):
             (warnings if always else notices).append(message)
         warnings += [*short_epsilons(log, policy), *short_bounds(log, policy)]
-        notices += coarse_grid(log)
+        notices += [*coarse_grid(log, policy), *unmentioned_transitions(log, policy)]
         stuck = stuck_matches(log.stream, log.policy)
         for name, found in stuck.items():
             if found.count:

@@ -60,6 +60,7 @@ class Streaming:
             "mechanism": filter.mechanism,
             "finished": not unfinished,
             "changes": asdict(filter.counts),
+            "other_transitions": filter.other_transitions,
             "rejected": pump.rejected,
             "warnings": filter.warnings,
             "notices": filter.notices,

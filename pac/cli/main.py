@@ -110,9 +110,8 @@ def check(
         source.read(),
         policy,
         epsilon=epsilon,
-        keep=keeping.keep or (),
-        keep_all=keeping.keep_all,
         skip_bad_rows=source.skip_bad_rows,
+        **keeping.options,
     )
     summary.tell(*summary.reading(checkup.reading))
     print(summary.checkup(checkup, policy))
@@ -122,6 +121,7 @@ def check(
 @command(
     "pac protect events.csv --policy policy.yaml -o released.csv --report report.json",
     "pac protect log.xes.gz --policy policy.yaml -o released.xes --keep Age",
+    "pac protect march.csv --policy policy.yaml -o released.csv --ledger ledger.parquet",
     "cat events.jsonl | pac protect - --policy policy.yaml -o -",
 )
 def protect(
@@ -143,13 +143,17 @@ def protect(
         ),
     ] = None,
     report: Report = None,
+    ledger: Annotated[
+        Path | None,
+        option("FILE", "Record what is released, so that no later release of this log differs."),
+    ] = None,
     method: Method,
     keeping: Keeping,
     source: Input,
 ) -> None:
     """Write the events with the private patterns hidden."""
     _refuse_open_report(report)
-    source.spare([output, report], policy_file, method.history)
+    source.spare([output, report, ledger], policy_file, method.history)
     chosen, policy = output_format(output, asked), source.policy(policy_file, pac.Policy)
     events = source.read()
     if (
@@ -158,7 +162,7 @@ def protect(
         and origin_of(events).format in ("tsv", "jsonl", "xes")
     ):
         chosen = cast(Format, origin_of(events).format)
-    release = method.protect(events, policy, source, keeping)
+    release = method.protect(events, policy, source, keeping, ledger)
     del events  # Writing needs its memory.
     # The report takes its place only when the release has.
     with ExitStack() as stack:
@@ -189,8 +193,7 @@ def stream(
     policy, options = reader.policy(policy_file, pac.Policy), method.options(reader)
     if options.pop("jobs") != 1:
         summary.tell(*summary.remarks((), ["a live stream has one process, whatever --jobs says"]))
-    keep, keep_all = keeping.keep or (), keeping.keep_all
-    filter = pac.Filter(policy, lateness=lateness, keep=keep, keep_all=keep_all, **options)
+    filter = pac.Filter(policy, lateness=lateness, **keeping.options, **options)
     _save_report(streaming.run(filter, report, policy_file, method.history), report)
 
 
@@ -221,6 +224,7 @@ def audit(
     ] = None,
     report: Report = None,
     method: Method,
+    keeping: Keeping,
     source: Input,
 ) -> None:
     """Protect the events, attack the result, and say what still leaks."""
@@ -228,7 +232,9 @@ def audit(
     source.spare([report], policy_file, method.history)
     find_plugins_here(attack or [])
     policy = source.policy(policy_file, pac.Policy)
-    found = pac.audit(source.read(), policy, attacks=attack, **method.options(source))
+    found = pac.audit(
+        source.read(), policy, attacks=attack, **keeping.options, **method.options(source)
+    )
     _save_report(found.report(), report)
     summary.tell(*summary.reading(found.reading), *summary.remarks(found.warnings, found.notices))
     print(summary.audit(found))

@@ -19,6 +19,7 @@ from pac.driver.setup import DEFAULT_DELAY, Unresolved
 from pac.io.several import files_named
 from pac.io.source import STANDARD
 from pac.model.policy import DateOrder, DecimalMark, Draft, EpochUnit, as_policy
+from pac.model.zone import checked_name
 
 _Kind = TypeVar("_Kind", bound=Draft)
 
@@ -69,6 +70,9 @@ class Reader:
     date_order: Annotated[DateOrder | None, option(None, "How to read 05/03/2022.")] = None
     epoch: Annotated[EpochUnit | None, option(None, "The unit of times since 1970.")] = None
     decimal: Annotated[DecimalMark | None, option(None, "The decimal mark of numbers.")] = None
+    timezone: Annotated[
+        str | None, option("ZONE", "The zone of local times, such as Europe/Berlin.")
+    ] = None
     encoding: Annotated[str | None, option("NAME", "The encoding, such as cp1250.")] = None
     separator: Annotated[str | None, option("CHAR", "One character, tab or space.")] = None
     sheet: Annotated[str | None, option("NAME", "The sheet of a workbook.")] = None
@@ -80,7 +84,9 @@ class Reader:
         roles["names"] = self.column_names.split(",") if self.column_names else None
         named = {role: tuple(given) for role, given in roles.items() if given}
         marks = {"date_order": self.date_order, "epoch": self.epoch, "decimal": self.decimal}
-        chosen = {name: given for name, given in marks.items() if given}
+        chosen: dict[str, str] = {name: given for name, given in marks.items() if given}
+        if self.timezone is not None:
+            chosen["timezone"] = checked_name(self.timezone)
         columns = policy.columns.model_copy(update=named)
         return policy.model_copy(update={"columns": columns, **chosen})
 
@@ -138,6 +144,11 @@ class Keeping:
     keep: Annotated[list[str] | None, option("COL", "Release this column too.")] = None
     keep_all: Annotated[bool, option(None, "Release every column.", "--keep-all")] = False
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """As the functions take them."""
+        return {"keep": self.keep or (), "keep_all": self.keep_all}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
@@ -179,10 +190,14 @@ class Method:
         }
 
     def protect(
-        self, events: pd.DataFrame, policy: pac.Policy, source: Input, keeping: Keeping
+        self,
+        events: pd.DataFrame,
+        policy: pac.Policy,
+        source: Input,
+        keeping: Keeping,
+        ledger: Path | None = None,
     ) -> pac.Release:
-        keep, keep_all = keeping.keep or (), keeping.keep_all
-        return pac.protect(events, policy, keep=keep, keep_all=keep_all, **self.options(source))
+        return pac.protect(events, policy, ledger=ledger, **keeping.options, **self.options(source))
 
 
 def find_plugins_here(names: list[str]) -> None:

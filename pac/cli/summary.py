@@ -100,6 +100,8 @@ def release(made: Release) -> str:
 
 def streamed(filter: Filter, rejected: Mapping[str, int], path: Path) -> str:
     lines = [CONFIDENTIAL, _edits(filter.mechanism, filter.counts, {"added": filter.counts.added})]
+    if others := filter.other_transitions:
+        lines.append(f"left out the lines with another transition than `lifecycle` names: {others}")
     if rejected:
         lines.append(printable(f"rejected {sum(rejected.values())} lines, which are in {path}:"))
         lines += [printable(f"{count:>8}  {reason}") for reason, count in rejected.items()]

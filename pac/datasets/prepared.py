@@ -18,6 +18,7 @@ from pac.model.duration import Clock
 from pac.model.errors import InputError
 from pac.model.pattern import Pattern
 from pac.model.policy import Draft
+from pac.model.quoting import without_quoting
 from pac.model.stream import Ints, Stream
 
 Types = tuple[str, ...]
@@ -48,6 +49,7 @@ class Prepared:
         table.attrs = {
             "tick": str(self.clock.tick),
             "dates": self.clock.dates,
+            "zone": self.clock.zone,
             "policy": self.policy.to_dict(),
             **{name: getattr(self, name) for name in ("patterns", "more_patterns", *_AS_THEY_ARE)},
             "fingerprint": self.fingerprint,
@@ -70,7 +72,7 @@ class Prepared:
         loaded = cls(
             events,
             list(map(tuple, about["patterns"])),
-            Clock(Fraction(about["tick"]), about["dates"]),
+            Clock(Fraction(about["tick"]), about["dates"], about.get("zone", "UTC")),
             Draft.from_dict(about["policy"]),
             **{name: about[name] for name in _AS_THEY_ARE if name in about},
             more_patterns=list(map(tuple, about.get("more_patterns", ()))),
@@ -113,7 +115,7 @@ class Prepared:
     def fingerprint(self) -> str:
         """Names the events and the patterns, whatever file they came from."""
         text = self.events[["key", "type", "time"]].to_csv(index=False, lineterminator="\n")
-        text += json.dumps(self.patterns or self.policy.to_dict())
+        text += json.dumps(self.patterns or without_quoting(self.policy))
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def draw(

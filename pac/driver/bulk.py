@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from pac.driver.edit_log import EditLog
 from pac.driver.lane import Lane
-from pac.driver.ledger import Ledger
 from pac.driver.parallel import in_parallel
 from pac.driver.setup import Setup
 from pac.gate import admitted
@@ -30,27 +30,30 @@ _BATCHES_PER_JOB = 16
 @dataclass(frozen=True)
 class Outcome:
     release: Stream
-    ledger: Ledger
+    edits: EditLog
 
 
 @dataclass
 class _Batch:
     """What became of some keys."""
 
-    ledger: Ledger = field(default_factory=Ledger)
+    edits: EditLog = field(default_factory=EditLog)
     driven: list[slice] = field(default_factory=list)
     """The rows that lanes took."""
     unmoved: "array[int]" = field(default_factory=lambda: array("q"))
     changed: list[tuple[int, Event]] = field(default_factory=list)
 
 
-def drive(stream: Stream, setup: Setup, *, jobs: int = 1) -> Outcome:
-    """Release the same events, at the same times, as pushing each through a `Driver` would."""
+def drive(stream: Stream, setup: Setup, *, jobs: int = 1, since: Ints | None = None) -> Outcome:
+    """Release the same events, at the same times, as pushing each through a `Driver` would.
+
+    `since` has a tick for each key. Its events before that are the past, which no step edits.
+    """
     seen = stream.take(stream.rows_of(setup.policy.types)) if setup.spares_other_types else stream
-    ledger, driven = Ledger(), np.zeros(len(seen), dtype=bool)
+    edits, driven = EditLog(), np.zeros(len(seen), dtype=bool)
     unmoved, changed = array("q"), list[tuple[int, Event]]()
-    for batch in _batches(seen, setup, jobs):
-        ledger.extend(batch.ledger)
+    for batch in _batches(seen, setup, jobs, since):
+        edits.extend(batch.edits)
         unmoved += batch.unmoved
         changed += batch.changed
         for rows in batch.driven:
@@ -62,14 +65,18 @@ def drive(stream: Stream, setup: Setup, *, jobs: int = 1) -> Outcome:
     if setup.gate:
         # The skipped rows pass the gate too, so the guarantee does not rest on the matcher.
         passed = admitted(release, setup.policy)
-        ledger.withheld += release.id[~passed].tolist()
+        edits.withheld += release.id[~passed].tolist()
         release = release.take(passed)
-    return Outcome(release, ledger)
+    return Outcome(release, edits)
 
 
-def _batches(stream: Stream, setup: Setup, jobs: int) -> Iterator[_Batch]:
+def _batches(stream: Stream, setup: Setup, jobs: int, since: Ints | None) -> Iterator[_Batch]:
     """Drive the keys that have a conflict, in their order, with any number of processes."""
     conflicts = _conflicts(stream, setup)
+    firsts = stream.key_bounds[:-1]
+    if since is not None:
+        firsts = stream.locate(np.arange(len(since)), since)
+        conflicts = conflicts[conflicts >= firsts[stream.key[conflicts]]]
     cuts = np.searchsorted(conflicts, stream.key_bounds)
     keys, here = np.flatnonzero(np.diff(cuts)), os.getpid()
     if setup.cadence is None and setup.mechanism.trigger == "conflict":
@@ -81,7 +88,9 @@ def _batches(stream: Stream, setup: Setup, jobs: int) -> Iterator[_Batch]:
         batch = _Batch()
         for key in some.tolist():
             rows = conflicts[cuts[key] : cuts[key + 1]]
-            for start, stop, events in _stretches(stream, key, rows, setup, batch.ledger):
+            for start, stop, events in _stretches(
+                stream, int(firsts[key]), rows, setup, batch.edits
+            ):
                 batch.driven.append(slice(start, stop))
                 batch.unmoved.extend(id for id, _, was, now in events if now == was and id >= 0)
                 batch.changed += [(key, e) for e in events if e.time != e.input_time or e.id < 0]
@@ -109,13 +118,14 @@ def _conflicts(stream: Stream, setup: Setup) -> Ints:
 
 
 def _stretches(
-    stream: Stream, key: int, conflicts: Ints, setup: Setup, ledger: Ledger
+    stream: Stream, first: int, conflicts: Ints, setup: Setup, edits: EditLog
 ) -> Iterator[_Stretch]:
-    """Run a lane over each part of a key that its conflicts can affect."""
-    first, end = stream.key_bounds[key : key + 2].tolist()
-    name = stream.key_names[key]
+    """Run a lane over each part of a key that its conflicts can affect, from the row `first`."""
+    key = stream.key[first]
+    oldest, end = stream.key_bounds[key : key + 2].tolist()
+    name, past = stream.key_names[key], stream.events(oldest, first)
     if not setup.skips_windows:
-        lane = Lane(setup, name, ledger)
+        lane = Lane(setup, name, edits, past)
         for start in range(first, end, _PIECE):
             stop = min(start + _PIECE, end)
             lane.push(stream.events(start, stop))
@@ -132,8 +142,8 @@ def _stretches(
 
     handled = 0
     while handled < len(conflict_times):
-        lane = Lane(setup, name, ledger)
         now, calm_from = conflict_times[handled] - lead, conflict_times[handled] + tail
+        lane = Lane(setup, name, edits, past if past and row_at(now) == first else ())
         # Feed the lane until neither its own edits nor the next conflict's lead are near.
         while now < calm_from:
             start, stop, now = row_at(now), row_at(calm_from), calm_from

@@ -8,7 +8,7 @@ import numpy as np
 
 from pac.driver.bulk import Outcome
 from pac.model.duration import Clock
-from pac.model.stream import Stream
+from pac.model.stream import Ints, Stream
 from pac.model.tick_policy import TickPolicy
 
 
@@ -32,8 +32,15 @@ class Changes:
     """How often it needed its fallback: for `reorder-graph`, when Algorithm 1 broke a bound."""
 
     @classmethod
-    def of(cls, original: Stream, outcome: Outcome, policy: TickPolicy) -> Self:
-        release, withheld = outcome.release, np.array(outcome.ledger.withheld, dtype=np.int64)
+    def of(
+        cls,
+        original: Stream,
+        outcome: Outcome,
+        policy: TickPolicy,
+        links: tuple[Ints, Ints] | None = None,
+    ) -> Self:
+        """`links` has the rows of further causes, and of their effects."""
+        release, withheld = outcome.release, np.array(outcome.edits.withheld, dtype=np.int64)
         new_rows = release.find(original.id)
         kept = new_rows >= 0
         orphan = np.zeros(len(original), dtype=bool)
@@ -42,6 +49,8 @@ class Changes:
             earlier = np.searchsorted(causes, effects)
             effects, latest = effects[earlier > 0], causes[earlier[earlier > 0] - 1]
             orphan[effects] |= (original.key[latest] == original.key[effects]) & ~kept[latest]
+        if links:
+            orphan[links[1]] |= ~kept[links[0]]
         return cls(
             events=len(original),
             released=len(release),
@@ -50,8 +59,8 @@ class Changes:
             withheld=len(withheld),
             added=int((release.id < 0).sum() + (withheld < 0).sum()),
             orphans=int((orphan & kept).sum()),
-            steps=dict(sorted(outcome.ledger.steps.items())),
-            fallbacks=outcome.ledger.fallbacks,
+            steps=dict(sorted(outcome.edits.steps.items())),
+            fallbacks=outcome.edits.fallbacks,
         )
 
 
@@ -70,7 +79,7 @@ def changes_by_type(original: Stream, outcome: Outcome, clock: Clock) -> dict[st
     kept, size = new_rows >= 0, len(original.type_names)
     shifts = np.zeros(len(original), dtype=np.int64)
     shifts[kept] = abs(outcome.release.time[new_rows[kept]] - original.time[kept])
-    held = np.isin(original.id, outcome.ledger.withheld)
+    held = np.isin(original.id, outcome.edits.withheld)
     shifted, dropped, withheld = (
         np.bincount(original.type[rows], minlength=size).tolist()
         for rows in (shifts > 0, ~kept & ~held, held)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
 
 from pac.driver.calm import Calm
+from pac.driver.edit_log import EditLog
 from pac.driver.lane import Lane
-from pac.driver.ledger import Ledger
 from pac.driver.plain import Plain, events_of
 from pac.driver.setup import Setup
 from pac.gate import Watch
@@ -16,8 +16,8 @@ from pac.model.stream import Event, unmoved_events
 
 Released = list[tuple[str, Event]]
 """Events with their keys, in the order of release."""
-_Entry = tuple[int, int, str, Event]
-"""An event behind its time, id and key, so that entries sort in the order of release."""
+_Entry = tuple[int, str, Event]
+"""An event behind its time and key, so that entries sort in the order of release."""
 
 
 class Driver:
@@ -28,7 +28,7 @@ class Driver:
     """
 
     def __init__(self, setup: Setup, *, keyed: bool = True) -> None:
-        self.ledger = Ledger()
+        self.edits = EditLog()
         self.pushed = 0
         """The id of the next event."""
         self.now: int | None = None
@@ -42,7 +42,7 @@ class Driver:
         self._unclosed: deque[_Entry] = deque()
         """The events, as they came, whose windows have not closed."""
         self._untouched: deque[_Entry] = deque()
-        """The final events of calm keys, which are in order without a heap."""
+        """The final events of calm keys, which are in order of time without a heap."""
         # Heaps. An entry of the first two is stale once its lane gives another answer.
         self._due: list[tuple[int, str]] = []
         self._undecided: list[tuple[int, str]] = []
@@ -55,7 +55,7 @@ class Driver:
         self._spared = setup.spares_other_types
         self._skips = setup.skips_windows and not mechanism.adds
         self._watch = Watch(setup.policy.sensitive, setup.policy.window)
-        # An added event goes before those that it ties with, and a shifted one after.
+        # Within a key, an added event goes before those that it ties with, and a shifted one after.
         self._slack = setup.sway + (self._length if mechanism.adds else -1)
 
     def push(self, type: str, time: int, key: str = "") -> Released:
@@ -72,8 +72,8 @@ class Driver:
         self.pushed = ids.stop
         events = unmoved_events(ids, types, times)
         named, watched, calm_of = self._setup.policy.types, self._watch.types, self._calm.get
-        for entry in zip(times, ids, keys, events, strict=True):
-            _, _, key, event = entry
+        for entry in zip(times, keys, events, strict=True):
+            _, key, event = entry
             if self._spared and event.type not in named:
                 heappush(self._final, entry)
                 continue
@@ -105,14 +105,16 @@ class Driver:
             self._queue(key, lane.flush())
         self._forward_calm(math.inf)
         if released := self._release(math.inf):
-            self._floor = released[-1][1].time
-            self.now = max(self._floor, self._floor if self.now is None else self.now)
+            last = released[-1][1].time
+            self.now = last if self.now is None else max(last, self.now)
+            # Shifted onto that time, an event would come after the later keys, and stand out.
+            self._floor = last + self._keyed
             for lane in self._lanes.values():
                 lane.floor = self._floor
         return released
 
     def known_keys(self) -> set[str]:
-        return {*self._lanes, *self._calm, *(key for _, _, key, _ in self._all_final)}
+        return {*self._lanes, *self._calm, *(key for _, key, _ in self._all_final)}
 
     def save(self) -> Plain:
         return {
@@ -121,7 +123,7 @@ class Driver:
             "floor": self._floor,
             "calm": {key: [c.past, list(c.waiting)] for key, c in self._calm.items()},
             "lanes": {key: lane.save() for key, lane in self._lanes.items()},
-            "final": [entry[2:] for entry in self._all_final],
+            "final": [entry[1:] for entry in self._all_final],
         }
 
     def restore(self, saved: Plain) -> None:
@@ -140,9 +142,7 @@ class Driver:
             undecided[key] = lane.undecided
             self._fed[key] = None
         if self._skips:
-            entries = (
-                (e.input_time, e.id, key, e) for key, some in undecided.items() for e in some
-            )
+            entries = ((e.input_time, key, e) for key, some in undecided.items() for e in some)
             self._unclosed = deque(sorted(entries))
 
     @property
@@ -171,7 +171,7 @@ class Driver:
     def _lane(self, key: str) -> Lane:
         if key not in self._lanes:
             calm = self._calm.pop(key, None)
-            lane = self._lanes[key] = Lane(self._setup, key, self.ledger, calm.past if calm else ())
+            lane = self._lanes[key] = Lane(self._setup, key, self.edits, calm.past if calm else ())
             lane.floor = self._floor
             lane.push(calm.waiting if calm else ())
         return self._lanes[key]
@@ -199,8 +199,8 @@ class Driver:
     def _forward_calm(self, before: float) -> None:
         unclosed, calm_of, untouched = self._unclosed, self._calm.get, self._untouched
         while unclosed and unclosed[0][0] < before:
-            _, id, key, _ = entry = unclosed.popleft()
-            if (calm := calm_of(key)) and calm.waiting and calm.waiting[0].id == id:
+            _, key, event = entry = unclosed.popleft()
+            if (calm := calm_of(key)) and calm.waiting and calm.waiting[0].id == event.id:
                 calm.final.append(calm.waiting.popleft())
                 untouched.append(entry)
 
@@ -223,7 +223,8 @@ class Driver:
 
     def _stable_before(self, now: int) -> float:
         """No event that is undecided, or still to come, can be released before this time."""
-        earliest = self._unclosed[0][0] - 1 if self._unclosed else now
+        # An event that is still to come may tie with the latest, and have an earlier key.
+        earliest = self._unclosed[0][0] - 1 if self._unclosed else now - self._keyed
         while self._undecided:
             time, key = self._undecided[0]
             if key in self._lanes and self._lanes[key].earliest == time:
@@ -236,14 +237,13 @@ class Driver:
 
     def _queue(self, key: str, events: Iterable[Event]) -> None:
         for event in events:
-            heappush(self._final, (event.time, event.id, key, event))
+            heappush(self._final, (event.time, key, event))
 
     def _release(self, before: float) -> Released:
         entries, untouched, final = [], self._untouched, self._final
         while untouched and untouched[0][0] < before:
             entries.append(untouched.popleft())
-        if final and final[0][0] < before:
-            while final and final[0][0] < before:
-                entries.append(heappop(final))
-            entries.sort()
-        return [entry[2:] for entry in entries]
+        while final and final[0][0] < before:
+            entries.append(heappop(final))
+        entries.sort()
+        return [entry[1:] for entry in entries]

@@ -8,8 +8,8 @@ from operator import attrgetter
 
 from pac.driver.allowance import Allowance
 from pac.driver.conflicts import Conflicts
+from pac.driver.edit_log import EditLog
 from pac.driver.edits import apply_edit
-from pac.driver.ledger import Ledger
 from pac.driver.plain import Plain, events_of
 from pac.driver.schedule import Closing, Schedule
 from pac.driver.setup import Setup
@@ -21,8 +21,8 @@ from pac.model.stream import Event, stream_order
 class Lane:
     """One key's events on their way from waiting, through open, to final."""
 
-    def __init__(self, setup: Setup, key: str, ledger: Ledger, past: Iterable[Event] = ()) -> None:
-        self._setup, self._policy, self._key, self._ledger = setup, setup.policy, key, ledger
+    def __init__(self, setup: Setup, key: str, edits: EditLog, past: Iterable[Event] = ()) -> None:
+        self._setup, self._policy, self._key, self._edits = setup, setup.policy, key, edits
         self._schedule = Schedule(setup)
         self._waiting: deque[Event] = deque()
         self._open: list[Event] = []
@@ -169,7 +169,7 @@ class Lane:
         edit = self._allowance.ask(self._setup.decide, step)
         self._open = apply_edit(edit, step, self._setup, self._added)
         self._added += len(edit.add)
-        self._ledger.enter(self._key, edit)
+        self._edits.enter(self._key, edit)
         self._order |= edit.order
         self._lift_order(dropped := [id for id, time in edit.at.items() if time is None])
         self._conflicts.forget(dropped)
@@ -210,7 +210,7 @@ class Lane:
         del self._open[:count]
         for event in leaving:
             if self._gate.completes(event.type, event.time, self._released, withhold=True):
-                self._ledger.withheld.append(event.id)
+                self._edits.withheld.append(event.id)
                 self._conflicts.restart()
             else:
                 passed.append(event)

@@ -45,7 +45,7 @@ class Findings:
 
 def arrivals(stream: Stream) -> pd.DataFrame:
     """All that a consumer sees of a stream: keys, types and times, in released order."""
-    rows = np.lexsort((stream.id, stream.time))
+    rows = stream.released_order()
     return pd.DataFrame(
         {
             "key": np.array(stream.key_names, dtype=object)[stream.key[rows]],

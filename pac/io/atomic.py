@@ -10,10 +10,10 @@ from pac.model.errors import InputError, located
 
 
 @contextmanager
-def replacing(path: Path, *, confidential: bool = False) -> Iterator[Path]:
+def replacing(path: Path, *, confidential: bool = False, durable: bool = False) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` if the block ends without an error.
 
-    Only its owner can read a confidential file.
+    Only its owner can read a confidential file. A durable one keeps its place after a power cut.
     """
     if path.exists() and not path.is_file():
         # A device or a pipe, such as /dev/null, must be written to and never replaced.
@@ -30,8 +30,18 @@ def replacing(path: Path, *, confidential: bool = False) -> Iterator[Path]:
         with scratch.open("ab") as file:
             os.fsync(file.fileno())
         scratch.replace(path)
+        if durable and os.name == "posix":
+            _sync_folder(path.parent)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager

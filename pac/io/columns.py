@@ -86,6 +86,11 @@ class Roles:
             for role in _USUAL
             if (names := getattr(columns, role)) is not None
         }
+        for role in "end", "transition":
+            if (name := getattr(columns, role)) is not None:
+                named[role] = find_columns(table, [name], f"columns.{role}")
+        if not {*named.get("end", ())}.isdisjoint(named.get("time", ())):
+            raise table_error(table, "`columns.end` cannot be the column of the time too")
         free = [name for name in table.columns if all(name not in used for used in named.values())]
         time = named.get("time") or _time(table, free)
         free = [name for name in free if name not in time]
@@ -111,7 +116,8 @@ def with_names(table: pd.DataFrame, columns: Columns) -> pd.DataFrame:
             raise table_error(table, problem)
         table = table.rename(columns={unnamed(n): name for n, name in enumerate(columns.names)})
     stem = origin_of(table).stem
-    if stem and FILE_NAME in map(fold, columns.key or ()) and not _same(table, FILE_NAME):
+    has_own = _same(table, FILE_NAME) or _same(table, CASE + FILE_NAME)
+    if stem and FILE_NAME in map(fold, columns.key or ()) and not has_own:
         table = table.assign(**{FILE_NAME: stem})
     return table
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from typing import Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from pac.io.cells import text_of
-from pac.io.columns import Roles, with_names
+from pac.io.columns import Roles, find_columns, with_names
+from pac.io.end_times import EndTimes
 from pac.io.event_types import read_types
+from pac.io.lifecycle import events_only, transition_column
 from pac.io.nested_columns import named_columns, with_nested
 from pac.io.table import (
     SKIP_HINT,
@@ -46,6 +48,8 @@ class Reading:
     """The `date_order`, `epoch` or `decimal`, where there was a choice."""
     tick: str
     notices: tuple[str, ...]
+    other_transitions: int = 0
+    """Rows that are no events under the policy's `lifecycle`. They are not among `rows` either."""
 
     def applied_to(self, policy: _Kind) -> _Kind:
         """The policy with these choices made. A release may lack the rows that settled them."""
@@ -66,6 +70,10 @@ class Log:
     settings: Mapping[str, str] = field(default_factory=dict)
     skips: tuple[tuple[int, str], ...] = ()
     """The number of rows left out for each kind of fault, and its first case."""
+    ends: EndTimes | None = None
+    transition: str | None = None
+    """The column by which the policy's `lifecycle` chose the rows."""
+    other_transitions: int = 0
 
     @classmethod
     def read(cls, table: pd.DataFrame, policy: Draft, *, skip_bad_rows: bool = False) -> Self:
@@ -79,9 +87,14 @@ class Log:
         table, skips = with_names(table, policy.columns), list[tuple[int, str]]()
         table = with_nested(table, named_columns(policy))
         roles = Roles.find(table, policy.columns)
+        size, transition = len(table), None
+        if policy.lifecycle and (transition := transition_column(table, policy, roles.type)):
+            table = events_only(table, transition, policy.lifecycle)
+        others = size - len(table)
         while True:
             try:
-                return replace(cls._read(table, roles, policy), skips=tuple(skips))
+                log = cls._read(table, roles, policy, transition)
+                return replace(log, skips=tuple(skips), other_transitions=others)
             except BadRowsError as error:
                 # With no row to go by, the fault lies in a setting and not in the rows.
                 if error.rows.all() or not skip_bad_rows:
@@ -90,21 +103,34 @@ class Log:
                 table = table[~error.rows]
 
     @classmethod
-    def _read(cls, table: pd.DataFrame, roles: Roles, policy: Draft) -> Self:
-        times = read_times(table, roles.time, policy)
+    def _read(
+        cls, table: pd.DataFrame, roles: Roles, policy: Draft, transition: str | None
+    ) -> Self:
+        keys = cache(lambda: keys_of(table, roles.key))
+        times, end, ends = read_times(table, roles.time, policy, keys), None, None
+        if policy.columns.end is not None:
+            end = find_columns(table, [policy.columns.end], "columns.end")[0]
+            ends = EndTimes.read(table, end, times, policy)
         types, tested, comma = read_types(table, roles.type, policy)
         resolved = policy.in_ticks(times.clock)
         parts = resolved.window.parts if resolved.window else 1
         if int(np.abs(times.ticks).max(initial=1)) * parts > MAX_TICKS:
             raise table_error(table, "the window is too fine for times as large as these")
         settings = {**times.settings, **({"decimal": "comma"} if comma else {})}
-        stream = Stream.from_columns(keys_of(table, roles.key), types, times.ticks)
-        return cls(table, stream, times, resolved, roles, frozenset(roles.all + tested), settings)
+        stream = Stream.from_columns(keys(), types, times.ticks)
+        used = frozenset([*roles.all, *tested, *filter(None, [end, transition])])
+        return cls(table, stream, times, resolved, roles, used, settings, (), ends, transition)
 
     @property
     def reading(self) -> Reading:
         origin, roles = origin_of(self.table), self.roles
         time, type, key = (tuple(map(str, each)) for each in (roles.time, roles.type, roles.key))
+        notices = [*origin.notices, *(f"skipped {fault}" for _, fault in self.skips)]
+        if self.other_transitions:
+            notices.append(
+                f"left out the rows with another transition than `lifecycle` names: "
+                f"{self.other_transitions}"
+            )
         return Reading(
             rows=len(self.table),
             skipped=origin.skipped + sum(count for count, _ in self.skips),
@@ -113,13 +139,19 @@ class Log:
             key=key,
             settings=self.settings,
             tick=str(self.times.clock.duration(1)),
-            notices=(*origin.notices, *(f"skipped {fault}" for _, fault in self.skips)),
+            notices=tuple(notices),
+            other_transitions=self.other_transitions,
         )
 
     @cached_property
     def row_of_id(self) -> Ints:
         """The place in the table of each event, by its id."""
         return stable_order(self.times.ticks)
+
+    @property
+    def rows_in_order(self) -> pd.DataFrame:
+        """The table's rows in the order of the stream's."""
+        return self.table.iloc[self.row_of_id[self.stream.id]]
 
     def stream_in(self, clock: Clock) -> Stream:
         """The stream in another log's ticks, rounded down."""

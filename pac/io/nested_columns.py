@@ -21,6 +21,7 @@ def named_columns(policy: Draft) -> list[str]:
         *(policy.columns.time or ()),
         *(policy.columns.type or ()),
         *(policy.columns.key or ()),
+        *filter(None, [policy.columns.end, policy.columns.transition]),
     ]
     return roles + [c.column for rule in policy.types.values() for c in rule if c.column]
 

@@ -80,20 +80,22 @@ def _bearers(stream: Stream, text: "pd.Series[str]") -> Ints | None:
 
 def release_table(log: Log, release: Stream, columns: list[str]) -> tuple[pd.DataFrame, int]:
     """The table, and how many times that were not shifted are spelt in a new way."""
-    order, stream = np.lexsort((release.id, release.time)), log.stream
+    order, stream = release.released_order(), log.stream
     added, ticks = release.id[order] < 0, release.time[order]
-    # An added event starts as a copy of its key's first row, of which only the key remains.
+    # An added event starts as a copy of its key's first row, with its key, transition and duration.
     models = np.where(release.id < 0, stream.id[stream.key_bounds[release.key]], release.id)
     rows, times = log.row_of_id[models[order]], log.times.spell(ticks)
 
     def released(name: str, cells: "pd.Series[Any]") -> "pd.Series[Any]":
         if name in times:
             return times[name]
+        if log.ends and name == log.ends.column:
+            return log.ends.moved(rows, ticks - log.times.ticks[rows])
         cells = pd.Series(cells.array.take(rows), dtype=cells.dtype, copy=False)
         if isinstance(cells.dtype, pd.CategoricalDtype):
             # Its categories would still list the values of the events that were dropped.
             cells = cells.astype(object).infer_objects()
-        if added.any() and name not in log.roles.key:
+        if added.any() and name not in [*log.roles.key, log.transition]:
             types = np.array(release.type_names, dtype=object)[release.type[order]]
             cells = cells.astype(object).mask(added, types if name == log.roles.type[0] else None)
         return cells

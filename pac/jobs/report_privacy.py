@@ -55,6 +55,9 @@ def main(summary: Path, figures: Path, speed: Path, settings: str, parts: list[P
         "boosted-trees under the first dense policy, by its training data": tables["training"][
             ["mechanism", "training_events", *_POOLED]
         ],
+        "boosted-trees on the written files of the real logs": tables["formats"][
+            ["workload", "mechanism", "format", *_POOLED]
+        ],
         "pac.protect under the first dense policy": timings,
         "The targets of stealth": tables["targets"],
     }

@@ -1,7 +1,7 @@
 """Hide a policy's private patterns in events as they arrive: `Filter`."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any
@@ -9,16 +9,18 @@ from typing import Any
 import pandas as pd
 
 from pac.api.checking import SpanLike
-from pac.api.method import fresh_seed, history_notices, run_notices
+from pac.api.method import fresh_seed, history_notices, run_notices, with_zone_of
 from pac.checks.keys import key_choices
 from pac.checks.operators import suspects
 from pac.checks.refusals import refuse_shadowed_rules
 from pac.driver.plain import Plain
 from pac.driver.setup import DEFAULT_DELAY, Setup, Unresolved
+from pac.io.activities import Activities
 from pac.io.log import Log
 from pac.io.nested_columns import named_columns
 from pac.io.paths import leaves
 from pac.io.times.single.form import Record
+from pac.live.earlier_lines import Line
 from pac.live.flow import Counts, Flow
 from pac.live.records import Form, Records
 from pac.live.terms import Terms, choose_live
@@ -29,6 +31,7 @@ from pac.model.plugin import Mechanism
 from pac.model.policy import Policy, PolicyLike, as_policy
 from pac.model.quoting import without_quoting
 from pac.model.stream import Stream
+from pac.model.tick_policy import TickPolicy
 
 STATE_FORMAT = 1
 _MOST_NOTICES = 20
@@ -82,6 +85,8 @@ class Filter:
         )
         self._seed, self._counts = fresh_seed() if seed is None else seed, Counts()
         self._flow: Flow | None = None
+        self._released_since: list[Record] = []
+        """Lines of another version, until the first event has shown how to read them."""
         if past:
             self._notices += history_notices(past, past.policy.sensitive_types)
         # A stream may never end, so its warnings are also told at the start.
@@ -127,6 +132,11 @@ class Filter:
         return replace(self._counts)
 
     @property
+    def other_transitions(self) -> int:
+        """How many records were left out because they are no events under `lifecycle`."""
+        return self._flow.other_transitions if self._flow else 0
+
+    @property
     def notices(self) -> tuple[str, ...]:
         return tuple(self._notices)
 
@@ -135,7 +145,7 @@ class Filter:
         """What is amiss so far, and further events may mend."""
         if not (flow := self._flow):
             return ()
-        steps, method = flow.driver.ledger.steps, self._terms.mechanism
+        steps, method = flow.driver.edits.steps, self._terms.mechanism
         return (
             *(f"no event had the field {name!r}" for name in sorted(flow.records.unseen)),
             *(f"no event had the private type {type!r}" for type in sorted(flow.absent)),
@@ -152,6 +162,7 @@ class Filter:
             "seed": self._seed,
             "counts": asdict(self._counts),
             "flow": self._flow and self._flow.save(),
+            "released since": list(self._released_since),
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
@@ -166,9 +177,32 @@ class Filter:
                     "twice, at different times"
                 )
         self._seed, self._counts, self._flow = state["seed"], Counts(**state["counts"]), None
+        self._released_since = list(state.get("released since", ()))
         if saved := state["flow"]:
             self._flow = self._start(Form(**deepcopy(saved["form"])))
             self._flow.restore(saved)
+
+    def _count_as_released(self, events: list[Record], before: Iterable[Record]) -> None:
+        """Learn what another version released after the restored state, and, newest first, before.
+
+        None of it is released again, and what follows makes no private match with it.
+        """
+        self._released_since += events
+        if self._flow and self._released_since:
+            reader = self._records(deepcopy(self._flow.records.form), note=lambda _: None)
+            lines = [Line.of(event, reader) for event in self._released_since]
+            self._flow.count_as_released(lines, (Line.of(event, reader) for event in before))
+            self._released_since = []
+
+    def _may_come_first(self, events: Iterable[Record]) -> Iterator[int]:
+        """The places of the released events that are their key's first, at the earliest time."""
+        assert self._flow is not None
+        reader = self._records(deepcopy(self._flow.records.form), note=lambda _: None)
+        lines, keys = [Line.of(event, reader) for event in events], set()
+        for place, line in enumerate(lines):
+            if line.time == lines[0].time and line.key not in keys:
+                keys.add(line.key)
+                yield place
 
     def _take(self, events: list[Mapping[str, Any]]) -> dict[int, str]:
         rejected: dict[int, str] = {}
@@ -184,12 +218,13 @@ class Filter:
             else:
                 rejected |= flow.take([event], place)
                 self._flow = None if place in rejected else flow
+                self._count_as_released([], [])
         return rejected
 
     def _release(self) -> list[Record]:
         return self._flow.records.released(self._flow.release()) if self._flow else []
 
-    def _start(self, form: Form, first: Mapping[str, Any] | None = None) -> Flow:
+    def _records(self, form: Form, note: Callable[[str], None]) -> Records:
         terms, past = self._terms, self._terms.history
         records = Records(
             form,
@@ -197,11 +232,30 @@ class Filter:
             keep=terms.keep,
             keep_all=terms.keep_all,
             known_types=past.stream.type_names if past else (),
-            note=self._note,
+            note=note,
         )
         if past:
             known = {fold(str(column)) for column in past.used_columns}
             records.unseen = {name for name in records.unseen if fold(name) not in known}
+        return records
+
+    def _rules(self, records: Records) -> TickPolicy:
+        """The policy in ticks, with each start a cause of its completion if both are released."""
+        policy, past = self._terms.policy, self._terms.history
+        rules = with_zone_of(past, policy.in_ticks(records.times.clock))
+        if not records.shows_transitions:
+            return rules
+        activities = Activities.of(past, policy) if past else None
+        named = map(fold, [*records.form.type, *named_columns(policy)])
+        if not activities and fold(records.form.transition or "") in named:
+            self._note(
+                "where a start and its completion have different types, only --history or a "
+                "`causal` rule keeps them in order"
+            )
+        return rules.keeping_order(activities.causal if activities else set())
+
+    def _start(self, form: Form, first: Mapping[str, Any] | None = None) -> Flow:
+        terms, past, records = self._terms, self._terms.history, self._records(form, self._note)
         if first is not None:
             refuse_shadowed_rules(terms.policy)
             # A broken event settles nothing.
@@ -209,7 +263,7 @@ class Filter:
         terms.check_key(form.key)
         clock = records.times.clock
         setup = Setup.build(
-            terms.policy.in_ticks(clock),
+            self._rules(records),
             terms.mechanism,
             past.stream_in(clock) if past else Stream.from_columns([], [], []),
             clock=clock,

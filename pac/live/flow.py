@@ -1,6 +1,6 @@
 """A live stream from its first event on: sort what is late, drive it, and rebuild the events."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from heapq import heappop, heappush
 from itertools import compress
@@ -10,10 +10,13 @@ from pac.driver.incremental import Driver, Released
 from pac.driver.plain import Plain
 from pac.driver.setup import Setup
 from pac.io.times.single.form import OUT_OF_RANGE, Record
+from pac.live.activity_fields import EndField
+from pac.live.earlier_lines import EarlierLines, Line
 from pac.live.key_fields import KeyFields
 from pac.live.records import Batch, Records
 from pac.model.duration import MAX_TICKS
 from pac.model.errors import RejectedError
+from pac.model.stream import Event
 
 
 @dataclass
@@ -38,17 +41,27 @@ class Flow:
         self._early: list[tuple[Any, ...]] = []
         """A heap of the events that a late one may yet pass: tick, number, and the rest."""
         self._held: dict[int, Record] = {}
+        self.other_transitions = 0
+        self._setup = setup
+        self._earlier: EarlierLines | None = None
+        self._end = EndField(records.form.end, records.times) if records.form.end else None
         reach = setup.cadence.length if setup.cadence else 0
         self._keys = KeyFields(records.form.key, reach) if setup.mechanism.adds else None
         # Wherever an event is shifted to, its time can be written and put in a window.
         span, window = records.times.span, setup.policy.window
         most, margin = MAX_TICKS // (window.parts if window else 1), setup.sway
-        self._span = range(max(span.start, -most) + margin, min(span.stop, most) - margin)
+        spans = [span, range(-most, most)]
+        if (calendar := setup.policy.calendar) and calendar.declared:
+            spans.append(calendar.span)
+        start, stop = max(each.start for each in spans), min(each.stop for each in spans)
+        self._span = range(start + margin, stop - margin)
 
     def take(self, events: Sequence[Mapping[str, Any]], first: int = 0) -> dict[int, str]:
         """Returns why some were rejected, by their places, which are counted from `first`."""
         try:
             batch = self.records.read(events)
+            if batch and self._end:
+                self._end.check(batch.records, self._span)
         except RejectedError as error:
             if len(events) == 1:
                 return {first: str(error)}
@@ -56,11 +69,22 @@ class Flow:
         if batch is None:
             half = len(events) // 2
             return self.take(events[:half], first) | self.take(events[half:], first + half)
+        places: Sequence[int] = range(first, first + len(events))
+        if self.records.lifecycle:
+            are_events = self.records.are_events(batch.records)
+            self.other_transitions += are_events.count(False)
+            batch, places = batch.only(are_events), list(compress(places, are_events))
         if untimely := self._untimely(batch.ticks):
-            timely = [place not in untimely for place in range(len(events))]
-            batch = Batch._make(list(compress(column, timely)) for column in batch)
+            batch = batch.only([place not in untimely for place in range(len(places))])
         self._admit(batch)
-        return {first + place: reason for place, reason in untimely.items()}
+        return {places[place]: reason for place, reason in untimely.items()}
+
+    def count_as_released(self, lines: Iterable[Line], before: Iterable[Line]) -> None:
+        """Take the lines that went out after the state was saved, and, newest first, the others."""
+        if not self._earlier:
+            self._earlier = EarlierLines(self._setup)
+            self._earlier.start_after(before, self._counts.released)
+        self._earlier.add(lines)
 
     def beat(self, tick: int) -> None:
         if self._untimely([tick]).get(0) == OUT_OF_RANGE:
@@ -89,7 +113,9 @@ class Flow:
             "early": [(*entry, dict(record)) for *entry, record in self._early],
             "held": [(id, dict(record)) for id, record in self._held.items()],
             "keys": self._keys and self._keys.save(),
-            "steps": dict(self.driver.ledger.steps),
+            "other transitions": self.other_transitions,
+            "earlier": self._earlier and self._earlier.save(),
+            "steps": dict(self.driver.edits.steps),
             "driver": self.driver.save(),
         }
 
@@ -100,7 +126,10 @@ class Flow:
         self._held = {id: dict(record) for id, record in saved["held"]}
         if self._keys:
             self._keys.restore(saved["keys"])
-        self.driver.ledger.steps.update(saved["steps"])
+        self.other_transitions = saved.get("other transitions", 0)
+        if earlier := saved.get("earlier"):
+            self._earlier = EarlierLines.restored(self._setup, earlier)
+        self.driver.edits.steps.update(saved["steps"])
         self.driver.restore(saved["driver"])
 
     def _untimely(self, ticks: Sequence[int]) -> dict[int, str]:
@@ -154,24 +183,42 @@ class Flow:
                 if time != input_time:
                     times.stamp(record, time)
                     counts.shifted += 1
+                if self._end:
+                    self._end.shift(record, time - input_time)
             events.append(record)
         # All times are spelt alike, so that a shifted one does not stand out.
         if events and not times.are_stamped(events):
             for record, (_, event) in zip(events, released, strict=True):
                 times.stamp(record, event.time)
         counts.released += len(events)
+        if earlier := self._earlier:
+            pairs = zip(released, events, strict=True)
+            events = [record for (key, e), record in pairs if self._is_due(earlier, key, e, record)]
         self._let_go()
         return events
 
+    def _is_due(self, earlier: EarlierLines, key: str, event: Event, record: Record) -> bool:
+        """Whether a decided event has yet to be written, and can be."""
+        if not earlier.matter_at(event.time):
+            self._earlier = None
+            return True
+        if earlier.claims(key, event, self.records.content(record)):
+            return False
+        if not (is_admitted := earlier.admits(key, event)):
+            self._counts.released -= 1
+            self._counts.withheld += 1
+            self._counts.shifted -= event.time != event.input_time
+        return is_admitted
+
     def _let_go(self) -> None:
         """Forget all that is not needed again, or it would grow with the stream."""
-        ledger = self.driver.ledger
-        if ledger.dropped or ledger.withheld or ledger.claims:
-            self._counts.dropped += sum(id >= 0 for id in ledger.dropped)
-            self._counts.withheld += len(ledger.withheld)
-            self._counts.added += sum(id < 0 for id in ledger.withheld)
-            for id in ledger.dropped + ledger.withheld:
+        edits = self.driver.edits
+        if edits.dropped or edits.withheld or edits.claims:
+            self._counts.dropped += sum(id >= 0 for id in edits.dropped)
+            self._counts.withheld += len(edits.withheld)
+            self._counts.added += sum(id < 0 for id in edits.withheld)
+            for id in edits.dropped + edits.withheld:
                 self._held.pop(id, None)
-            ledger.dropped, ledger.withheld, ledger.claims = [], [], {}
+            edits.dropped, edits.withheld, edits.claims = [], [], {}
         if self._keys:
             self._keys.thin_out(self.driver.known_keys)

@@ -10,7 +10,8 @@ from pac.io.times.single.form import Record
 from pac.live.content import TOO_LONG, Broken, Heartbeat, content_of
 from pac.live.filter import Filter
 from pac.live.lines import Lines, Position, stop_signals
-from pac.live.safepoint import Safepoints
+from pac.live.resumed_output import event_in, lines_after, lines_before
+from pac.live.safepoint import Safepoints, code_digest
 from pac.live.sinks import Rejects, Sink
 from pac.model.errors import InputError, RejectedError
 
@@ -28,6 +29,8 @@ class Pump:
     _line: int = 0
     _inside_line: bool = False
     _told: int = 0
+    _fragment: bytes = b""
+    """The start of a line that another version did not finish."""
 
     def run(self, idle: float | None = None) -> None:
         with stop_signals() as alarm:
@@ -57,6 +60,8 @@ class Pump:
         # Should the input grow after a crash, the flush still has to be repeated in this place.
         self._save(flushing=True)
         self._write(self.filter.flush())
+        self.output.cut_fragment(self._fragment)
+        self._fragment = b""
         if self.output.ahead:
             raise self._diverged()
         self._save()
@@ -103,11 +108,37 @@ class Pump:
         self.rejected[reason] += not self._inside_line
 
     def _write(self, events: list[Record]) -> None:
-        if events and not self.output.write(dump_lines(events)):
+        if events and not self.output.write(self._after_fragment(dump_lines(events))):
             raise self._diverged()
         for notice in self.filter.notices[self._told :]:
             self.tell(notice)
             self._told += 1
+
+    def _after_fragment(self, data: bytes) -> bytes:
+        """Finish the fragment with a line that may come next, or else cut it off."""
+        if not (fragment := self._fragment):
+            return data
+        self._fragment, lines = b"", data.splitlines(keepends=True)
+        for place in self.filter._may_come_first(map(event_in, lines)):
+            if lines[place].startswith(fragment):
+                return b"".join([lines.pop(place), *lines])
+        self.output.cut_fragment(fragment)
+        return data
+
+    def _take_over(self) -> None:
+        """Count the lines that another version wrote after its safepoint as released."""
+        position, fd = self.output.position, self.output.fd
+        whole, rest = lines_after(fd, position.offset)
+        ending = b"\n" if type(content_of(rest)) is dict else b""
+        if ending:
+            whole, rest = whole + rest + ending, b""
+        try:
+            events = list(map(event_in, whole.splitlines()))
+            self.filter._count_as_released(events, map(event_in, lines_before(fd, position.offset)))
+        except InputError:
+            raise self._diverged() from None
+        self.output.write(whole)
+        self._fragment = rest
 
     def _diverged(self) -> InputError:
         return InputError(
@@ -137,6 +168,10 @@ class Pump:
         self._line, self._inside_line = saved["line"], saved["inside_line"]
         self.rejected.update(saved["rejected"])
         self.tell(f"going on after line {self._line}")
+        self._fragment = bytes.fromhex(saved.get("fragment", ""))
+        if saved.get("code") != code_digest():
+            self._take_over()
+            self._save(flushing=saved["flushing"])
         if saved["flushing"]:
             self._write(self.filter.flush())
 
@@ -151,6 +186,8 @@ class Pump:
                 "rejects": self.rejects.save(),
                 "rejected": self.rejected,
                 "flushing": flushing,
+                "code": code_digest(),
+                "fragment": self._fragment.hex(),
                 "filter": self.filter.save(),
             }
 

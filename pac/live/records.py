@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,11 +10,14 @@ import pandas as pd
 
 from pac.io.cells import cell_text, cell_texts, is_nested
 from pac.io.columns import Roles, usual_roles
+from pac.io.json_text import dump
 from pac.io.key_names import person_rank
+from pac.io.lifecycle import transition_of
 from pac.io.nested_columns import named_columns
 from pac.io.paths import Path, leaves, nested, parents_of, starts
 from pac.io.times.single.choose import time_form
 from pac.io.times.single.form import Record
+from pac.live.activity_fields import field_named, transition_field
 from pac.live.nested_fields import dotted, flattened
 from pac.live.types import Text, Types
 from pac.model.errors import InputError, RejectedError
@@ -38,6 +42,8 @@ class Form:
     first_time: list[Any]
     paths: dict[str, Path] = field(default_factory=dict)
     """Where each nested field lies. One that the first event lacks is added when it comes."""
+    transition: str | None = None
+    end: str | None = None
 
     @classmethod
     def of(cls, event: Mapping[str, Any], policy: Draft, keep: Iterable[str] = ()) -> Self:
@@ -45,14 +51,22 @@ class Form:
             raise RejectedError(NO_MAPPING)
         _by_fold(event)
         event, paths = flattened(event, dotted([*named_columns(policy), *keep]))
+        # The first event need not have these two.
+        end, named = (
+            field_named(event, n) for n in (policy.columns.end, policy.columns.transition)
+        )
+        cells = {**dict.fromkeys(filter(None, [end, named])), **event}
         try:
-            roles = Roles.find(pd.DataFrame([dict(event)], dtype=object), policy.columns)
+            roles = Roles.find(pd.DataFrame([cells], dtype=object), policy.columns)
         except InputError:
             raise RejectedError(
                 "its time, type or key is not found; `columns` in the policy names them"
             ) from None
         first_time = [event[name] for name in roles.time]
-        return cls(list(event), roles.time, roles.type, roles.key, first_time, paths)
+        transition = transition_field(event, policy, roles.type)
+        return cls(
+            list(event), roles.time, roles.type, roles.key, first_time, paths, transition, end
+        )
 
 
 class Batch(NamedTuple):
@@ -62,6 +76,9 @@ class Batch(NamedTuple):
     types: Sequence[str]
     keys: Sequence[str]
     records: Sequence[Record]
+
+    def only(self, which: Sequence[bool]) -> "Batch":
+        return Batch._make(list(compress(column, which)) for column in self)
 
 
 class Records:
@@ -82,7 +99,9 @@ class Records:
         self._guessed_no_key = not form.key and policy.columns.key is None
         keep = list(keep)
         self._dotted = dotted([*named_columns(policy), *keep])
-        self._roles = [*form.time, *form.type, *form.key]
+        self.lifecycle = policy.lifecycle
+        further = filter(None, [form.end, policy.lifecycle and form.transition])
+        self._roles = [*form.time, *form.type, *form.key, *further]
         own = _by_fold(form.fields)
         columns = {c.column for rule in policy.types.values() for c in rule if c.column is not None}
         tested = {column: own.get(fold(column), column) for column in sorted(columns)}
@@ -91,7 +110,7 @@ class Records:
         for column, name in tested.items():
             places[column] = self._tested.index(name) + 1 if name in self._tested else 0
         self._types = Types(policy, places, known_types)
-        wanted = [*form.time, *form.type, *form.key, *self._tested, *keep, *form.fields * keep_all]
+        wanted = [*self._roles, *self._tested, *keep, *form.fields * keep_all]
         named = {fold(name): own.get(fold(name), name) for name in reversed(wanted)}
         self._fields = [name for name in form.fields if fold(name) in named]
         self._fields += sorted(set(named.values()).difference(self._fields))
@@ -135,8 +154,25 @@ class Records:
         paths = {name: tuple(path) for name, path in self.form.paths.items() if name in self._roles}
         return [nested(record, paths) for record in records] if paths else records
 
+    @property
+    def shows_transitions(self) -> bool:
+        """Whether the release tells starts from completions."""
+        return not self.lifecycle and self.form.transition in self._fields
+
+    def are_events(self, records: Sequence[Record]) -> list[bool]:
+        """Whether each has the transition that the policy's `lifecycle` names."""
+        cells = cell_texts([record[self.form.transition or ""] for record in records])
+        return [transition_of(cell) == self.lifecycle for cell in cells]
+
+    def content(self, record: Record) -> str:
+        """All that an event holds but its times."""
+        times = *self.form.time, self.form.end
+        return dump({name: cell for name, cell in record.items() if name not in times})
+
     def added(self, type: str, key: Record) -> Record:
         record = dict.fromkeys(self._fields) | key | {self.form.type[0]: type}
+        if self.lifecycle and self.form.transition:
+            record[self.form.transition] = self.lifecycle
         return nested(record, self._inner_paths())
 
     def _inner_paths(self) -> dict[str, Path]:

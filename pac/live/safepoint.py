@@ -6,11 +6,12 @@ import json
 import os
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from pac.driver.plain import Plain
 from pac.io.atomic import replacing, writing
-from pac.io.formats.json_lines import dump, parse
+from pac.io.json_text import dump, parse
 from pac.live.filter import STATE_FORMAT
 from pac.model.errors import InputError
 
@@ -19,6 +20,13 @@ INTERVAL = 1.0
 """The seconds between two safepoints, if they are quick to take."""
 SHARE = 0.05
 """Of the time, the most that they take."""
+
+
+@cache
+def code_digest() -> str:
+    """Names this version of the package. Only the same one is sure to repeat its decisions."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
 
 class Safepoints:
@@ -64,10 +72,8 @@ class Safepoints:
         start = time.monotonic()
         body = dump(state()).encode() + b"\n"
         seal = {"format": STATE_FORMAT, "sha256": hashlib.sha256(body).hexdigest()}
-        with writing(self.path):
-            with replacing(self.path, confidential=True) as scratch:
-                scratch.write_bytes(json.dumps(seal).encode() + b"\n" + body)
-            os.fsync(self._folder)
+        with writing(self.path), replacing(self.path, confidential=True, durable=True) as scratch:
+            scratch.write_bytes(json.dumps(seal).encode() + b"\n" + body)
         self._due = start + max(INTERVAL, (time.monotonic() - start) / SHARE)
 
     def close(self) -> None:

@@ -37,6 +37,14 @@ class Sink:
                 os.ftruncate(self.fd, start + zero)
                 return
 
+    def cut_fragment(self, fragment: bytes) -> None:
+        """Remove the start of a line, if that is all that lies ahead."""
+        offset = self.position.offset
+        if 0 < self.ahead == len(fragment) and os.pread(self.fd, self.ahead, offset) == fragment:
+            with writing(self.name):
+                os.ftruncate(self.fd, offset)
+            self.ahead = 0
+
     def write(self, data: bytes) -> bool:
         """False, with nothing written, if the file has other bytes in this place."""
         with writing(self.name):

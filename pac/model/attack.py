@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from pac.model.stream import Floats, Ints, Mask, Stream, ranges
 from pac.model.tick_policy import TickPolicy
 from pac.model.window import Window
 
+COUNT_WINDOWS = (
+    "count windows move with every drop, so they cannot be attacked; use a time window or WITHIN"
+)
 _TICKS = np.iinfo(np.int64)
 
 
@@ -46,10 +49,7 @@ class Windows:
             keys = np.unique(stream.key)
             return cls(keys, np.full(len(keys), _TICKS.min), np.full(len(keys), _TICKS.max))
         if window.by == "events":
-            raise InputError(
-                "count windows move with every drop, so they cannot be attacked; "
-                "use a time window or WITHIN"
-            )
+            raise InputError(COUNT_WINDOWS)
         first, stop = window.first(stream.time), window.last(stream.time) + 1
         held = [np.repeat(stream.key, stop - first), ranges(first, stop)]
         keys, numbers = np.unique(held, axis=1)
@@ -92,6 +92,30 @@ class Examples(NamedTuple):
     held: Mask
 
 
+MarkKind = Literal["row order", "spelling", "kept column"]
+
+
+class Mark(NamedTuple):
+    """A way in which some rows of a file stand out."""
+
+    kind: MarkKind
+    words: str
+    """What those rows do, as in "lie at the edge of their tied rows"."""
+    strength: Floats
+    """For each event, by its id. It is 0 for one that does not stand out."""
+
+
+class File(NamedTuple):
+    """What a written release shows beyond the keys, types and times of its events."""
+
+    marks: tuple[Mark, ...] = ()
+    values: tuple[Floats, ...] = ()
+    """The further columns as numbers, for each event by its id."""
+
+
+NO_FILE = File()
+
+
 def _no_examples(pattern: Pattern) -> Examples:
     raise InputError("this attack learns from examples, which only an audit gives it")
 
@@ -104,6 +128,8 @@ class Knowledge:
     history: Stream
     """Unprotected events, from which to take the arrival statistics."""
     examples: Callable[[Pattern], Examples] = _no_examples
+    file: File = NO_FILE
+    """For the release and for the examples alike. It is empty if no file was written."""
 
 
 Suspect = Callable[[Stream, Windows, Pattern], Floats]

@@ -64,6 +64,8 @@ class Clock:
 
     tick: Fraction = Fraction(1)
     dates: bool | None = False
+    zone: str = "UTC"
+    """That in which dates are read as local days and hours."""
 
     def exact(self, duration: Duration) -> Fraction:
         """A duration in ticks, which need not be whole."""

@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     PlainSerializer,
@@ -16,13 +17,15 @@ from pydantic import (
 )
 
 from pac.model import limits
+from pac.model.calendar import Calendar
 from pac.model.duration import MAX_TICKS, Clock, Duration
 from pac.model.errors import InputError
 from pac.model.pattern import Pattern, Query, fold
 from pac.model.schema import Schema, as_list
 from pac.model.tick_policy import TickPolicy
 from pac.model.type_rule import Condition, parse_rule, rule_settings
-from pac.model.window import Window
+from pac.model.window import LocalDays, Window
+from pac.model.zone import DAY, checked_name
 
 Span = Annotated[Duration, PlainValidator(Duration.parse), PlainSerializer(str)]
 Rule = Annotated[tuple[Condition, ...], PlainValidator(parse_rule), PlainSerializer(rule_settings)]
@@ -30,6 +33,7 @@ Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 EpochUnit = Literal["s", "ms", "us", "ns"]
 DecimalMark = Literal["point", "comma"]
+Transition = Literal["start", "complete"]
 
 
 class Columns(Schema):
@@ -41,6 +45,10 @@ class Columns(Schema):
     """With no column, all events have one key."""
     names: Names = ()
     """For the columns of a file that has no header."""
+    end: str | None = None
+    """The time at which an event ends. It is shifted with the event."""
+    transition: str | None = None
+    """Whether a row is an activity's start or its completion."""
 
 
 class WindowSetting(Schema):
@@ -58,7 +66,7 @@ class WindowSetting(Schema):
             raise InputError("the hop of a count window is a whole number of events")
         return self
 
-    def in_ticks(self, clock: Clock) -> Window:
+    def in_ticks(self, clock: Clock, calendar: Calendar | None = None) -> Window:
         if self.time is None:
             events = self.events or 0
             return Window("events", events, Clock().ticks(self.hop) if self.hop else events)
@@ -66,7 +74,11 @@ class WindowSetting(Schema):
         parts = math.lcm(size.denominator, hop.denominator)
         if max(size, hop) * parts > MAX_TICKS:
             raise InputError("window: the size and the hop have too many digits")
-        return Window("time", int(size * parts), int(hop * parts), parts)
+        cut = int(size * parts), int(hop * parts), parts
+        in_days = not any(span * clock.tick % DAY for span in (size, hop))
+        if in_days and calendar and calendar.declared:
+            return LocalDays("time", *cut, calendar=calendar)
+        return Window("time", *cut)
 
 
 class _Entry(Schema):
@@ -95,6 +107,8 @@ class Draft(Schema):
     date_order: DateOrder | None = None
     epoch: EpochUnit | None = None
     decimal: DecimalMark | None = None
+    timezone: Annotated[str, AfterValidator(checked_name)] | None = None
+    lifecycle: Transition | None = None
     types: dict[str, Rule] = {}
     tick: Span | None = None
     window: WindowSetting | None = None
@@ -162,7 +176,11 @@ class Draft(Schema):
 
     def in_ticks(self, clock: Clock) -> TickPolicy:
         """Resolve every duration."""
+        if self.timezone and clock.dates is False:
+            raise InputError("times are plain numbers, so the policy takes no `timezone`")
         ticks = {name: clock.ticks(span) for name, span in (self.epsilon or {}).items()}
+        declared = bool(self.timezone) and clock.zone != "UTC"
+        calendar = Calendar(clock.zone, clock.tick, declared) if clock.dates else None
 
         def pattern(name: str, entry: _Entry, **worth: float) -> Pattern:
             types, within = tuple(map(self.spell, entry.pattern.types)), entry.pattern.within
@@ -173,10 +191,11 @@ class Draft(Schema):
             private=tuple(
                 pattern(n, e, criticality=e.criticality) for n, e in self.private.items()
             ),
-            window=self.window.in_ticks(clock) if self.window else None,
+            window=self.window.in_ticks(clock, calendar) if self.window else None,
             epsilon=ticks.pop("default", 0),
             epsilon_by_type={self.spell(name): bound for name, bound in ticks.items()},
             causal=frozenset((self.spell(a), self.spell(b)) for a, b in self.causal),
+            calendar=calendar,
         )
 
 

@@ -70,6 +70,15 @@ class Stream:
     def sorted(self) -> Self:
         return self.take(np.lexsort((self.id, self.time, self.key)))
 
+    def released_order(self) -> Ints:
+        """The rows by time, then by key as text, then by id.
+
+        Among the tied rows of other keys, a row's place in the input would show if it was shifted.
+        """
+        ranks = np.argsort(np.argsort(np.array(self.key_names, dtype=object)))
+        by_key = stable_order(ranks[self.key])
+        return by_key[stable_order(self.time[by_key])]
+
     def with_events(self, events: Sequence[tuple[int, Event]]) -> Self:
         """This stream and further events, each given with the index of its key."""
         names = tuple(dict.fromkeys([*self.type_names, *(event.type for _, event in events)]))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
+from pac.model.calendar import Calendar
 from pac.model.duration import NUMBER, Clock, Duration
 from pac.model.errors import InputError
 from pac.model.pattern import Pattern, as_written, contains
@@ -24,6 +25,8 @@ class TickPolicy:
     epsilon: int = 0
     epsilon_by_type: Mapping[str, int] = field(default_factory=dict)
     causal: frozenset[tuple[str, str]] = frozenset()
+    calendar: Calendar | None = None
+    """None if times are plain numbers."""
 
     def epsilon_of(self, type: str) -> int:
         return self.epsilon_by_type.get(type, self.epsilon)
@@ -84,6 +87,19 @@ class TickPolicy:
             for patterns in (self.private, self.public)
         )
         return replace(self, private=private, public=public)
+
+    def keeping_order(self, causal: AbstractSet[tuple[str, str]]) -> "TickPolicy":
+        """The policy with more causal rules, and one that keeps each type's events in their order.
+
+        No rule can be given for the types that it does not name, so those are no longer shifted.
+        """
+        types = self.types.union(*causal)
+        return replace(
+            self,
+            causal=self.causal.union(causal, zip(types, types, strict=True)),
+            epsilon=0,
+            epsilon_by_type={type: self.epsilon_of(type) for type in sorted(types)},
+        )
 
     def public_with(self, types: AbstractSet[str]) -> tuple[Pattern, ...]:
         """The public patterns that have one of these types."""

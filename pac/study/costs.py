@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from pac.driver.edit_log import EditLog
 from pac.driver.lane import Lane
-from pac.driver.ledger import Ledger
 from pac.driver.setup import Setup
 from pac.model.stream import Event, Stream
 
@@ -25,7 +25,7 @@ def mean_wait(stream: Stream, setup: Setup) -> float | None:
     waits = []
     for key, name in enumerate(stream.key_names):
         if events := stream.events(*stream.key_bounds[key : key + 2].tolist()):
-            waits += _waits(Lane(setup, name, Ledger()), events)
+            waits += _waits(Lane(setup, name, EditLog()), events)
     return float(np.mean(waits)) if waits else None
 
 

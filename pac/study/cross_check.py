@@ -10,7 +10,7 @@ import pandas as pd
 from pac import registry
 from pac.datasets.prepared import Prepared
 from pac.driver.bulk import Outcome, drive
-from pac.driver.ledger import Ledger
+from pac.driver.edit_log import EditLog
 from pac.driver.setup import Setup
 from pac.flink.engine import Findings, Search, arrivals, run_flink
 from pac.matching.count import Tally
@@ -31,7 +31,7 @@ def cross_check(data: Prepared, stream: str, settings: Flink, jars: Path) -> pd.
     policies = {"none": plain, spelling(settings.within): plain.with_within(bound)}
     outcomes, searches = [], []
     for policy in policies.values():
-        outcome = Outcome(data.stream, Ledger())
+        outcome = Outcome(data.stream, EditLog())
         if stream != INPUT:
             method = registry.mechanisms.load(stream)
             setup = Setup.build(policy, method, data.stream, delay=0, seed=settings.seed)
@@ -54,7 +54,7 @@ def _rows(policy: TickPolicy, outcome: Outcome, findings: Findings) -> Iterator[
     of_stream = {
         "events": len(events),
         "tied": int((events.tie_start != np.arange(len(events))).sum()),
-        "withheld": len(outcome.ledger.withheld),
+        "withheld": len(outcome.edits.withheld),
         "late": findings.late,
     }
     for pattern, flink in zip(policy.private + policy.public, findings.counts, strict=True):

@@ -57,7 +57,7 @@ def _own(run: _Run) -> Row:
     assert run.proof is not None
     at_stake = run.score.tp + run.score.fn
     return {
-        "withheld": len(run.outcome.ledger.withheld),
+        "withheld": len(run.outcome.edits.withheld),
         "qos": run.score.qos,
         "qos_bound": run.proof.bound / at_stake if at_stake else 1.0,
     }
@@ -68,9 +68,9 @@ def _on_invoices(benchmark: Benchmark, seed: int, jobs: int) -> Iterator[Row]:
     stream, policy = benchmark.data.stream, benchmark.policy(seed)
     judge = Evaluator(stream, policy)
     best = _run(OPTIMAL, stream, policy, judge, "all", jobs)
-    steps, least = best.outcome.ledger.steps, judge.losses(best.outcome.release)
+    steps, least = best.outcome.edits.steps, judge.losses(best.outcome.release)
     yield {"conflicted": steps.total(), "proved": steps["optimal"], **_own(best)}
-    conflicted = np.isin(stream.key_names, list(best.outcome.ledger.claims))
+    conflicted = np.isin(stream.key_names, list(best.outcome.edits.claims))
     for name in benchmark.mechanisms:
         if name != OPTIMAL:
             run = _run(name, stream, policy, judge, "all", jobs)

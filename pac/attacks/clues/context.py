@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from pac.attacks.clues.clock import window_clock
 from pac.attacks.evidence import Evidence, gap_to
 from pac.model.stream import Floats
 
@@ -28,7 +29,7 @@ def other_counts(evidence: Evidence, others: Sequence[str]) -> Iterator[Floats]:
 
 
 def context_clues(evidence: Evidence, others: Sequence[str]) -> Iterator[Floats]:
-    yield from other_counts(evidence, others)
+    yield from (*other_counts(evidence, others), *window_clock(evidence))
     for type in others:
         yield evidence.first_and_last(type)[0]
     if evidence.windows.are_keys:

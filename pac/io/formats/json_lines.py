@@ -11,8 +11,6 @@ from pac.io.formats.batches import distinct_names, from_records, rows_of
 from pac.io.json_text import dump, parse
 from pac.io.source import Source
 
-__all__ = ["dump", "dump_lines", "parse", "read", "write"]
-
 _AT_ONCE = 1_000
 
 

@@ -145,6 +145,8 @@ def write(table: pd.DataFrame, file: BinaryIO, policy: Draft) -> None:
     """A trace for each case, or else for each key, in the order of their first rows."""
     file.write(_HEAD.encode())
     if len(table):
+        # Each row is written, whatever its transition.
+        policy = policy.model_copy(update={"lifecycle": None})
         log = Log.read(table.set_axis(distinct_names(table), axis="columns"), policy)
         table = _with_standard_columns(log)
         keys = pd.factorize(keys_of(table, [XES_KEY]))[0]

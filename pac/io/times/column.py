@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,14 @@ from pac.io.times.dates import SETTING, read_dates
 from pac.io.times.grammar import is_number
 from pac.io.times.halves import Halves
 from pac.io.times.layout import Layout, calendar
+from pac.io.times.local import Keys, Timeline, refuse_unknown_years
 from pac.io.times.numbers import read_numbers
-from pac.io.times.zones import Offsets, offsets_in, offsets_like
+from pac.io.times.zones import Offsets, offsets_in, offsets_like, zone_like
 from pac.model.duration import DATE_TICKS, MAX_TICKS, Clock
 from pac.model.errors import InputError
 from pac.model.policy import DateOrder, Draft
 from pac.model.stream import Ints
+from pac.model.zone import DAY
 
 Cells = dict[str, "pd.Series[Any]"]
 """The values of the time columns, by name."""
@@ -45,33 +48,40 @@ class Times:
     offsets: Offsets | None = None
     settings: Mapping[str, str] = field(default_factory=dict)
     """The `date_order`, `epoch` or `decimal` of the times, where there was a choice."""
+    restore: Callable[[Ints], Ints] | None = None
+    """As in `Timeline`."""
+    is_local: bool = False
+    """Whether they are written as local times, some of which occur twice."""
 
     def iso(self, ticks: Ints) -> "pd.Series[str]":
         """Dates in ISO 8601, whatever the table's own layout."""
         size = int(self.clock.tick * _SECOND)
-        return _in_batches(Layout.iso(size).spell, ticks, size, self.offsets)
+        return _in_batches(Layout.iso(size).spell, ticks, size, self.offsets, self.restore)
 
 
-def read_times(table: pd.DataFrame, columns: list[str], policy: Draft) -> Times:
+def read_times(
+    table: pd.DataFrame, columns: list[str], policy: Draft, keys: Keys | None = None
+) -> Times:
+    """The order of each key's rows settles a local time that occurs twice."""
     if table.empty:
         return Times(np.empty(0, dtype=np.int64), Clock(dates=None), lambda ticks: {})
     if len(columns) > 2:
         raise table_error(table, "a time has at most two columns: the date and the time of day")
     if len(columns) == 1 and pd.api.types.is_datetime64_any_dtype(table[columns[0]]):
-        return _timestamps(table, columns, policy)
+        return _timestamps(table, columns, policy, keys)
     if len(columns) == 1 and (ticks := _plain_ticks(table[columns[0]], policy)) is not None:
         return Times(ticks, Clock(), lambda new: {columns[0]: pd.Series(new)}, np.zeros_like)
     for column in columns:
         refuse_rows(table, (plain_text(table[column]) == "").to_numpy(), [column], "is empty")
     if len(columns) == 2:
         halves, text = Halves.join(table, columns)
-        return _dates(table, columns, text, policy, halves.split)
+        return _dates(table, columns, text, policy, keys, halves.split)
     text = text_of(table, columns)
     sample = text.iloc[:: 1 + len(text) // 200].tolist()
     compact = not policy.epoch and policy.wants_dates is not False
     plain = [is_number(cell) and not (compact and _COMPACT_DATE.fullmatch(cell)) for cell in sample]
     if 2 * sum(plain) + plain[0] <= len(plain):
-        return _dates(table, columns, text, policy, lambda cells: [cells])
+        return _dates(table, columns, text, policy, keys, lambda cells: [cells])
     numbers = read_numbers(table, columns, text, policy)
 
     def spell(ticks: Ints) -> Cells:
@@ -79,7 +89,11 @@ def read_times(table: pd.DataFrame, columns: list[str], policy: Draft) -> Times:
 
     settings: dict[str, str] = {"epoch": numbers.epoch} if numbers.epoch else {}
     settings |= {"decimal": "comma"} if numbers.comma else {}
-    return Times(numbers.ticks, numbers.clock, spell, np.zeros_like, settings)
+    clock = numbers.clock
+    if policy.timezone and clock.dates:
+        refuse_unknown_years(table, columns, (numbers.ticks * float(clock.tick)).astype(int) // DAY)
+        clock = replace(clock, zone=policy.timezone)
+    return Times(numbers.ticks, clock, spell, np.zeros_like, settings)
 
 
 def _plain_ticks(cells: "pd.Series[Any]", policy: Draft) -> Ints | None:
@@ -91,22 +105,29 @@ def _plain_ticks(cells: "pd.Series[Any]", policy: Draft) -> Ints | None:
     return ticks if whole and -MAX_TICKS <= ticks.min() <= ticks.max() <= MAX_TICKS else None
 
 
-def _timestamps(table: pd.DataFrame, columns: list[str], policy: Draft) -> Times:
+def _timestamps(table: pd.DataFrame, columns: list[str], policy: Draft, keys: Keys | None) -> Times:
     moments = pd.DatetimeIndex(table[columns[0]])
     refuse_rows(table, np.asarray(moments.isna()), columns, "is empty")
     zone, unit = moments.tz, moments.unit
     counts = (moments.tz_convert(None) if zone else moments).to_numpy().astype(np.int64)
     per_count = int(np.timedelta64(1, unit) / np.timedelta64(1, "ns"))
-    ticks, size = _ticks(table, columns, *_moments(counts, per_count), policy)
+    seconds, nanos = _moments(counts, per_count)
+    own_zone = zone.key if isinstance(zone, ZoneInfo) else None
+    if zone and not own_zone:
+        own_zone = zone_like(seconds, offsets_in(zone, seconds))
+    line = Timeline.of(table, columns, (seconds, nanos), policy, own_zone=own_zone, keys=keys)
+    ticks, size = _ticks(table, columns, line, nanos, policy)
     if size % per_count:
         unit, per_count = ("ns", 1) if size % 1000 else ("us", 1000)
 
     def spell(ticks: Ints) -> Cells:
-        new = pd.Series((ticks * (size // per_count)).astype(f"datetime64[{unit}]"))
+        seconds, nanos = _moments(ticks, size)
+        counts = line.restore(seconds) * (_SECOND // per_count) + nanos // per_count
+        new = pd.Series(counts.astype(f"datetime64[{unit}]"))
         return {columns[0]: new.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else new}
 
     offsets = (lambda seconds: offsets_in(zone, seconds)) if zone else None
-    return Times(ticks, _clock(size), spell, offsets)
+    return Times(ticks, _clock(size, line.zone), spell, offsets, {}, line.restore, line.is_local)
 
 
 def _dates(
@@ -114,12 +135,18 @@ def _dates(
     columns: list[str],
     text: "pd.Series[str]",
     policy: Draft,
+    keys: Keys | None,
     split: Callable[["pd.Series[str]"], list["pd.Series[str]"]],
 ) -> Times:
     dates = read_dates(table, columns, text, policy.date_order)
-    ticks, size = _ticks(table, columns, dates.seconds, dates.nanos, policy)
+    own_zone = offsets = None
+    if dates.offsets is not None:
+        own_zone = policy.timezone or zone_like(dates.seconds, dates.offsets)
+        offsets = offsets_like(dates.seconds, dates.offsets, policy.timezone)
+    shown = dates.seconds, dates.nanos
+    line = Timeline.of(table, columns, shown, policy, own_zone=own_zone, keys=keys)
+    ticks, size = _ticks(table, columns, line, dates.nanos, policy)
     layout, orders = Layout.learn(dates, size), dates.orders
-    offsets = None if dates.offsets is None else offsets_like(dates.seconds, dates.offsets)
     by_order = any("first" in parts.re.groupindex for _, parts in dates.forms)
 
     def checked(seconds: Ints, nanos: Ints, ahead: Ints | None) -> "pd.Series[str]":
@@ -134,11 +161,13 @@ def _dates(
         return cells
 
     def spell(ticks: Ints) -> Cells:
-        parts = split(_in_batches(checked, ticks, size, offsets))
+        parts = split(_in_batches(checked, ticks, size, offsets, line.restore))
         return {name: _like(table, name, part) for name, part in zip(columns, parts, strict=True)}
 
     settings = {"date_order": orders[0]} if by_order and len(orders) == 1 else {}
-    return Times(ticks, _clock(size), spell, offsets, settings)
+    return Times(
+        ticks, _clock(size, line.zone), spell, offsets, settings, line.restore, line.is_local
+    )
 
 
 def _in_batches(
@@ -146,9 +175,11 @@ def _in_batches(
     ticks: Ints,
     size: int,
     offsets: Offsets | None,
+    restore: Callable[[Ints], Ints] | None,
 ) -> "pd.Series[str]":
     """Spelling takes a dozen arrays, which would be too many for all the rows at once."""
     seconds, nanos = _moments(ticks, size)
+    seconds = restore(seconds) if restore else seconds
     ahead = offsets and offsets(seconds)
     batches = (slice(start, start + _BATCH) for start in range(0, len(ticks) or 1, _BATCH))
     cells = (spell(seconds[at], nanos[at], None if ahead is None else ahead[at]) for at in batches)
@@ -165,7 +196,7 @@ def _reads_as(cells: "pd.Series[str]", order: DateOrder, seconds: Ints, nanos: I
 
 
 def _ticks(
-    table: pd.DataFrame, columns: list[str], seconds: Ints, nanos: Ints, policy: Draft
+    table: pd.DataFrame, columns: list[str], line: Timeline, nanos: Ints, policy: Draft
 ) -> tuple[Ints, int]:
     """Ticks since the Unix epoch, and the nanoseconds in one."""
     if policy.tick:
@@ -174,7 +205,9 @@ def _ticks(
             raise table_error(table, "the policy's tick must be a whole number of nanoseconds")
         sizes = [int(exact)]
     else:
-        sizes = list(DATE_TICKS)
+        # Under a `timezone`, a tick of a day is a local one. Midnight in UTC is no such thing.
+        sizes = list(DATE_TICKS[1:] if policy.timezone and line.zone != "UTC" else DATE_TICKS)
+    seconds = line.seconds
     for size in sizes:
         # Nanoseconds since the epoch overflow for most years, so count in the coarsest common unit.
         unit = math.gcd(size, _SECOND)
@@ -197,8 +230,8 @@ def _moments(ticks: Ints, size: int) -> tuple[Ints, Ints]:
     return seconds, rest * unit
 
 
-def _clock(size: int) -> Clock:
-    return Clock(Fraction(size, _SECOND), dates=True)
+def _clock(size: int, zone: str = "UTC") -> Clock:
+    return Clock(Fraction(size, _SECOND), dates=True, zone=zone)
 
 
 def _like(table: pd.DataFrame, column: str, text: "pd.Series[str]") -> "pd.Series[Any]":

@@ -13,8 +13,8 @@ from pac.io.times.shapes import Shape, shapes_of
 from pac.model.errors import InputError
 from pac.model.policy import DateOrder
 from pac.model.stream import Ints, Mask
+from pac.model.zone import DAY
 
-DAY = 86_400
 FIELDS: dict[DateOrder, dict[str, str]] = {
     "day-first": {"first": "day", "middle": "month", "last": "year"},
     "month-first": {"first": "month", "middle": "day", "last": "year"},

@@ -10,10 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pac.io.times.dates import DAY, FIELDS, Dates, Form, field
+from pac.io.times.dates import FIELDS, Dates, Form, field
 from pac.io.times.grammar import MONTHS, WEEKDAYS
 from pac.io.times.shapes import choose, digits, joined
 from pac.model.stream import Ints
+from pac.model.zone import DAY
 
 
 @dataclass(frozen=True)

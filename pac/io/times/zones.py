@@ -1,4 +1,4 @@
-"""Choose the UTC offset of each released time.
+"""Find the zone of times with UTC offsets, and choose the offset of each released time.
 
 An offset that an event took along when it was shifted would give the shift away. So the offset
 follows from the time alone: by the rules of a time zone that explains the input, or else it is 0.
@@ -6,22 +6,41 @@ follows from the time alone: by the rules of a time zone that explains the input
 
 import zoneinfo
 from collections.abc import Callable
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 
 import numpy as np
 import pandas as pd
 
 from pac.model.stream import Ints
+from pac.model.zone import fixed_name, offset_in, zone_named
 
 Offsets = Callable[[Ints], Ints]
 """From seconds since the Unix epoch to seconds ahead of UTC."""
 
 # Clocks change on the quarter hour, so one time of each is enough to look up.
 _QUARTER = 900
+_MOST_PROBES = 200
 
 
-def offsets_like(seconds: Ints, offsets: Ints) -> Offsets:
+def zone_like(seconds: Ints, offsets: Ints) -> str:
+    """The name of a zone that has these offsets at these times, or else UTC."""
+    if offsets.min() == offsets.max():
+        return fixed_name(int(offsets[0]))
+    by_time = np.argsort(seconds, kind="stable")
+    changes = np.flatnonzero(np.diff(offsets[by_time]))[:_MOST_PROBES]
+    rows = by_time[np.concatenate([changes, changes + 1, [0, -1]])]
+    probes = list(zip(seconds[rows].tolist(), offsets[rows].tolist(), strict=True))
+    for name in sorted(zoneinfo.available_timezones() - {"localtime"}):
+        if all(_has(zoneinfo.ZoneInfo(name), *probe) for probe in probes):
+            return name
+    return "UTC"
+
+
+def offsets_like(seconds: Ints, offsets: Ints, timezone: str | None) -> Offsets:
+    """The policy's `timezone` is tried first."""
     distinct, firsts = np.unique(offsets, return_index=True)
+    if timezone and (zone_named(timezone).local(seconds) - seconds == offsets).all():
+        return lambda times: zone_named(timezone).local(times) - times
     if len(distinct) == 1:
         return lambda times: np.full(len(times), distinct[0])
     probes = list(zip(seconds[firsts].tolist(), distinct.tolist(), strict=True))
@@ -42,10 +61,9 @@ def offsets_like(seconds: Ints, offsets: Ints) -> Offsets:
 
 def _has(zone: zoneinfo.ZoneInfo, second: int, offset: int) -> bool:
     try:
-        ahead = datetime.fromtimestamp(second, zone).utcoffset()
-    except (ValueError, OverflowError, OSError):
+        return offset_in(zone, second) == offset
+    except OverflowError:
         return False
-    return ahead is not None and ahead.total_seconds() == offset
 
 
 def offsets_in(zone: tzinfo, seconds: Ints) -> Ints:

@@ -92,10 +92,8 @@ class RuleWriter:
             twins = ((a, b) for a, b in combinations(chain, 2) if types[a] == types[b])
             links += [(a, b, 1) for a, b in twins if a > b]
         if window := self._window:
-            # Some window holds a span this short wherever it lies.
-            certain = (window.size - window.hop) // window.parts
-            if self._now[last] - self._now[first] <= certain:
-                span = certain if span is None else min(span, certain)
+            if self._now[last] - self._now[first] <= window.overlap:
+                span = window.overlap if span is None else min(span, window.overlap)
             else:
                 number = window.last(self._now[first])
                 links += [_from(first, window.start(number)), _before(last, window.stop(number))]

@@ -11,6 +11,7 @@ from pac.mechanisms.optimal.terms import Shape, Terms
 from pac.mechanisms.stealth.compiled import Records
 from pac.model.plugin import Step
 from pac.model.stream import Ints, Mask
+from pac.model.window import LocalDays
 
 HARD, SOFT, PUBLIC, TELLTALE = range(4)
 """The roles of patterns. A telltale is any two types of a longer private pattern, in its order."""
@@ -24,7 +25,7 @@ def _record(whole: str, real: str = "") -> np.dtype[np.void]:
 
 _PATTERN = _record("role length span", "weight scatter")
 _TYPE = _record("kind lead first_use private causal")
-_EVENT = _record("id type input start earliest latest time gone marks")
+_EVENT = _record("id type input start earliest latest time gone marks untimely", "lot")
 _GIVEN = 6
 _PLACE = _record("event cursor stop found match")
 _SHIFT = _record("event old new best_event best_new")
@@ -47,6 +48,8 @@ class Rules(NamedTuple):
     hop: int
     parts: int
     """Of a time window. Without one, `size` is 0."""
+    midnights: Ints
+    """Those of `Calendar`, if the windows count local days. Otherwise it is empty."""
 
     @classmethod
     def of(
@@ -84,8 +87,11 @@ class Rules(NamedTuple):
         types["first_use"] = np.searchsorted(uses[:, 0], np.arange(len(types)))
         types["private"][[codes[type] for type in policy.sensitive_types]] = True
         types["causal"] = causes.any(axis=0) | causes.any(axis=1)
+        midnights = np.empty(0, np.int64)
+        if isinstance(window, LocalDays):
+            midnights, window = window.calendar.midnights, window.in_days
         cut = (window.size, window.hop, window.parts) if window else (0, 1, 1)
-        return cls(patterns, spelling, types, uses[:, 1:].copy(), causes, *cut)
+        return cls(patterns, spelling, types, uses[:, 1:].copy(), causes, *cut, midnights)
 
 
 class Board(NamedTuple):
@@ -94,7 +100,8 @@ class Board(NamedTuple):
     events: Records
     """In the input's order. The sampler changes `time` from `start`, and sets `gone`.
 
-    The events of a match that is to be scattered have a bit of `marks` in common.
+    The events of a match that is to be scattered have a bit of `marks` in common. `untimely`
+    says of an event's `start` what the function of that name does, which goes by its `lot`.
     """
     members: Ints
     first_member: Ints

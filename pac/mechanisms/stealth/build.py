@@ -63,7 +63,12 @@ def build(
         plan = dict(planner(step).at)
         if loss < math.inf and _is_as_good(drawn, plan, step, policy):
             return Edit(at=drawn)
-        return Edit(at=plan | sampler.run(step, plan)[1])
+        redrawn = plan | sampler.run(step, plan)[1]
+        # The plan may have been better only by times that the history does not show.
+        is_thinned = policy.calendar and _drops(redrawn) > _drops(plan)
+        if is_thinned and loss < math.inf and _is_as_good(drawn, redrawn, step, policy):
+            return Edit(at=drawn)
+        return Edit(at=redrawn)
 
     return decide
 
@@ -72,10 +77,14 @@ everywhere = replace(build, trigger="window", private_types_only=True)
 """Also redraws the windows that hide nothing."""
 
 
+def _drops(plan: Plan) -> int:
+    return list(plan.values()).count(None)
+
+
 def _is_as_good(drawn: Plan, plan: Plan, step: Step, policy: TickPolicy) -> bool:
     with suppress(TooMuchWorkError):
         utility = utility_in(step, policy)
-        ours, theirs = ((utility(at), -list(at.values()).count(None)) for at in (drawn, plan))
+        ours, theirs = ((utility(at), -_drops(at)) for at in (drawn, plan))
         return ours >= theirs
     return False
 
@@ -98,7 +107,11 @@ class _Sampler:
         self.run(Step(past=(), open=(), window=range(0), floor=0), {})
 
     def run(self, step: Step, plan: Plan) -> tuple[float, Plan]:
-        """The loss of hiding what a plan leaves, and the edits for it; none if that failed."""
+        """The loss of hiding what a plan leaves, and the edits for it.
+
+        What the plan shifts to an untimely time is shifted again, or else dropped. If the hiding
+        fails, those drops are the only edits.
+        """
         policy = self._policy
         if plan:
             step = replace(step, open=tuple(edited(step.open, plan)))
@@ -109,12 +122,14 @@ class _Sampler:
         work = _STEP_WORK + _EVENT_WORK * len(step.open) * (policy.cadence is None)
         loss, spent = sample(self._rules, self._habits, board, *self._turns, work)
         count(spent // _SPEED_UP)
-        if loss == math.inf:
-            return loss, {}
         events = board.events
+        untimely = events["id"][events["untimely"] != 0].tolist() if plan else []
+        drops: Plan = {id: None for id in untimely if id in plan}
+        if loss == math.inf:
+            return loss, drops
         changed = events[(events["time"] != events["start"]) | (events["gone"] != 0)]
         edits = zip(*(changed[name].tolist() for name in ("id", "time", "gone")), strict=True)
-        return loss, {id: None if gone else time for id, time, gone in edits}
+        return loss, drops | {id: None if gone else time for id, time, gone in edits}
 
     def _rows(self, step: Step) -> list[tuple[int, ...]]:
         policy, due, codes, other = self._policy, step.window.stop, self._codes, len(self._codes)

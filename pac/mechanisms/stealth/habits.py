@@ -1,9 +1,11 @@
-"""Learn from a history on which grid each type arrives, in what rhythm, and in whose company."""
+"""Learn from a history the grid, the hours, the rhythm and the company of each type."""
 
 import numpy as np
 from scipy.special import ndtr, xlogy
 
 from pac.mechanisms.stealth.compiled import Records
+from pac.mechanisms.stealth.hours import EVIDENCE, NEVER, SLOT, SLOTS, coverage, weekly_rates
+from pac.model.calendar import WEEK, Calendar
 from pac.model.stream import Floats, Ints, Stream, ranges
 from pac.model.tick_policy import TickPolicy
 
@@ -11,9 +13,7 @@ _MOST_KINDS = 48
 _FEW, _SAMPLE, _MOST_PAIRS = 20, 1_000, 100_000
 _GRIDS, _GAP_BINS, _LAG_BINS = 8, 96, 8
 _PRIMES = [n for n in range(2, 100) if all(n % smaller for smaller in range(2, n))]
-# A habit has to make the history e^10 times as likely. Anything less may be chance.
-_EVIDENCE = 10.0
-_NEVER = 1e-9
+_CLOCK_CHANGES = 2_048
 
 RARE_PULL = 0.02
 """Without a grid each tick has the pull 1. One with less than this is off the grids."""
@@ -27,6 +27,15 @@ _HABIT = np.dtype(
         ("grid", "i8", _GRIDS),
         ("phase", "i8", _GRIDS),
         ("pull", "f8", _GRIDS),
+        # If times are dates: the seconds in a tick as a fraction, the local clock as in `Calendar`,
+        # whether the grids follow that clock, and how busy each slot of the local week is.
+        ("dated", "i8"),
+        ("tick", "i8", 2),
+        ("clocks", "i8"),
+        ("since", "i8", _CLOCK_CHANGES),
+        ("offset", "i8", _CLOCK_CHANGES),
+        ("local_grids", "i8"),
+        ("rate", "f8", SLOTS),
         # For each bin of the gaps between two events of the type: where it begins, minus the log
         # density of a gap in it, and minus the log chance of a gap that is at least so long.
         ("gaps", "i8"),
@@ -56,16 +65,26 @@ def learn(history: Stream, policy: TickPolicy) -> tuple[dict[str, int], Records]
     habits = np.zeros(len(kinds) + 1, _HABIT)
     lags = _lags(min(max(1, 4 * policy.max_epsilon), 2**52))
     company = _Company(history, kind_of, len(habits), lags)
-    for habit, type in zip(habits, [*kinds, None], strict=True):
+    calendar = policy.calendar if len(history) else None
+    local = calendar.local(history.time) if calendar else history.time
+    # The last kind comes first, since each other's hours start from those of the whole history.
+    for habit, type in zip(habits[::-1], [None, *reversed(kinds)], strict=True):
         rows = np.arange(len(history)) if type is None else history.rows_of([type])
-        grids = _grids(np.unique(history.time[_spread(rows)]))
+        times = _most_regular(local, history.time, _spread(rows))
+        grids = _grids(np.unique(times[_spread(rows)]))
         _fill(habit, "grids", grid=grids[0], phase=grids[1], pull=grids[2])
         habit["finest"] = grids[0][grids[2] >= RARE_PULL].min()
+        if calendar:
+            _set_clock(habit, calendar, local_grids=times is local)
+            expected = coverage(calendar, int(local.min()), int(local.max()))
+            expected *= _pull_by_slot(calendar, *grids) if times is local else 1
+            prior = np.ones(SLOTS) if type is None else habits[-1]["rate"]
+            habit["rate"] = weekly_rates(calendar, history.key[rows], local[rows], expected, prior)
         gaps = np.diff(history.time[rows])[np.diff(history.key[rows]) == 0]
         if type is not None and len(gaps) >= _FEW:
             edges, gap_cost, wait_cost = _rhythm(np.sort(gaps).astype(float))
             _fill(habit, "gaps", edges=edges, gap_cost=gap_cost, wait_cost=wait_cost)
-        costs = company.costs(_spread(rows), *grids[:2])
+        costs = company.costs(_spread(rows), times, *grids[:2])
         habit["lags"][: len(lags)], habit["lag_bins"] = lags, len(lags) - 1
         habit["lag_cost"][: len(costs), : len(lags) - 1], habit["sociable"] = costs, costs.any()
     return kinds, habits
@@ -74,6 +93,38 @@ def learn(history: Stream, policy: TickPolicy) -> tuple[dict[str, int], Records]
 def _fill(habit: Records, size: str, **columns: Ints | Floats) -> None:
     for name, values in columns.items():
         habit[name][: len(values)], habit[size] = values, len(values)
+
+
+def _set_clock(habit: Records, calendar: Calendar, *, local_grids: bool) -> None:
+    habit["dated"], habit["local_grids"] = True, local_grids
+    habit["tick"] = calendar.tick.numerator, calendar.tick.denominator
+    _fill(habit, "clocks", since=np.append(0, calendar.changes), offset=calendar.offsets)
+
+
+def _most_regular(local: Ints, utc: Ints, rows: Ints) -> Ints:
+    """People keep to the local clock when it is changed, and many devices do not."""
+
+    def likelihood(times: Ints) -> float:
+        sizes, phases, pulls = _grids(np.unique(times))
+        return float(np.log(((times[:, None] - phases) % sizes == 0) @ pulls).sum())
+
+    is_changed = len(np.unique(local[rows] - utc[rows])) > 1
+    return (
+        utc if is_changed and likelihood(utc[rows]) > likelihood(local[rows]) + EVIDENCE else local
+    )
+
+
+def _pull_by_slot(calendar: Calendar, sizes: Ints, phases: Ints, pulls: Floats) -> Floats:
+    """The sum of the pulls of the ticks in each slot of the week."""
+    total = np.zeros(SLOTS)
+    for size, phase, pull in zip(sizes.tolist(), phases.tolist(), pulls.tolist(), strict=True):
+        seconds = size * calendar.tick
+        if seconds <= SLOT or WEEK % seconds:
+            total += pull * float(SLOT / seconds)
+        else:
+            points = phase + size * np.arange(WEEK // seconds)
+            total[calendar.second_of_week(points) // SLOT] += pull
+    return total
 
 
 def _spread(rows: Ints, most: int = _SAMPLE) -> Ints:
@@ -89,7 +140,7 @@ def _grids(times: Ints) -> tuple[Ints, Ints, Floats]:
         common = int(np.gcd.reduce(np.diff(steps))) if len(steps) >= _FEW else 1
         factors = [common] if common > 1 else _PRIMES
         evidence, factor, residue = max(_crowding(steps, factor) for factor in factors)
-        if evidence < _EVIDENCE:
+        if evidence < EVIDENCE:
             break
         on = steps % factor == residue
         here = (~on).sum() / total * size * factor / (factor - 1)
@@ -98,7 +149,7 @@ def _grids(times: Ints) -> tuple[Ints, Ints, Floats]:
         density = max(density, here)
     levels.append((size, phase, max(0.0, (len(times) / total if total else 1) * size - density)))
     levels.sort(key=lambda level: -level[2] / level[0])
-    levels = [(1, 0, _NEVER), *(level for level in levels if level[2])][:_GRIDS]
+    levels = [(1, 0, NEVER), *(level for level in levels if level[2])][:_GRIDS]
     sizes, phases, pulls = map(np.array, zip(*levels, strict=True))
     return sizes, phases, pulls
 
@@ -139,13 +190,14 @@ class _Company:
     def __init__(self, history: Stream, kind_of: Ints, kinds: int, lags: Ints) -> None:
         self._history, self._kind_of, self._kinds, self._lags = history, kind_of, kinds, lags
 
-    def costs(self, rows: Ints, grids: Ints, phases: Ints) -> Floats:
+    def costs(self, rows: Ints, on_clock: Ints, grids: Ints, phases: Ints) -> Floats:
+        """`on_clock` has the history's times as the grids count them."""
         history, reach = self._history, int(self._lags[-1]) - 1
         low, high = self._near(rows, history.time[rows])
         rows = _spread(rows, max(1, len(rows) * _MOST_PAIRS // max(1, (high - low).sum())))
         # Chance keeps to the grid, or all that lies on it would seem to be drawn to ties.
         times = history.time[rows]
-        fits = ((times[:, None] - phases) % grids == 0) & (grids <= reach)
+        fits = ((on_clock[rows, None] - phases) % grids == 0) & (grids <= reach)
         step = np.where(fits, grids, 1).max(axis=1, initial=1)
         # It keeps to the key's span too, or all events of a short key would seem to be drawn close.
         ends = history.key_bounds[history.key[rows]], history.key_bounds[history.key[rows] + 1] - 1
@@ -174,8 +226,8 @@ class _Company:
 
 def _cost(seen: Floats, chance: Floats, events: int) -> Floats:
     """Minus the log ratio in each bin, and 0 in the rows where the two may differ by chance."""
-    mean = np.maximum((seen + chance) / 2, _NEVER)
+    mean = np.maximum((seen + chance) / 2, NEVER)
     # The neighbours of one event in one bin are no independent evidence.
     bins = (xlogy(seen, seen / mean) + xlogy(chance, chance / mean)) / np.maximum(1, mean / events)
-    differs = bins.sum(axis=1, keepdims=True) > _EVIDENCE + seen.shape[1]
+    differs = bins.sum(axis=1, keepdims=True) > EVIDENCE + seen.shape[1]
     return np.where(differs, np.log((chance + 1) / (seen + 1)), 0)

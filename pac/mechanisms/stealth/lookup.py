@@ -2,8 +2,21 @@
 
 from pac.mechanisms.stealth.board import FOREVER, Board, Rules
 from pac.mechanisms.stealth.compiled import inlined, inner
+from pac.model.stream import Floats, Ints
+from pac.model.zone import DAYS
 
 _SHORT_LIST = 8
+_FIRST_DAY = DAYS.start
+
+
+@inlined
+def last_up_to(starts: Floats | Ints, count: int, value: int) -> int:
+    """The last of the first `count` starts that is not above a value, or else the first."""
+    low, high = 0, count
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if starts[middle] <= value else (low, middle)
+    return low
 
 
 @inlined
@@ -43,12 +56,28 @@ def around(board: Board, type: int, time: int, span: int) -> tuple[int, int]:
 
 
 @inlined
+def _place(rules: Rules, time: int) -> int:
+    """A tick in the unit of the windows' size and hop."""
+    if len(rules.midnights):
+        return last_up_to(rules.midnights, len(rules.midnights), time) + _FIRST_DAY
+    return time * rules.parts
+
+
+@inlined
+def _tick(rules: Rules, place: int) -> int:
+    """The first tick from such a place on."""
+    if len(rules.midnights):
+        return int(rules.midnights[min(max(place - _FIRST_DAY, 0), len(rules.midnights) - 1)])
+    return -(-place // rules.parts)
+
+
+@inlined
 def deadline(rules: Rules, span: int, start: int) -> int:
     """The last tick of a match that begins at `start`."""
     if not rules.size:
         return start + span
-    number = start * rules.parts // rules.hop
-    return min(start + span, -(-(number * rules.hop + rules.size) // rules.parts) - 1)
+    number = _place(rules, start) // rules.hop
+    return min(start + span, _tick(rules, number * rules.hop + rules.size) - 1)
 
 
 @inner
@@ -56,5 +85,5 @@ def too_early(rules: Rules, span: int, end: int) -> int:
     """The last tick that is too early for the start of a match that ends at `end`."""
     if not rules.size:
         return end - span - 1
-    number = (end * rules.parts - rules.size) // rules.hop + 1
-    return max(end - span, -(-number * rules.hop // rules.parts)) - 1
+    number = (_place(rules, end) - rules.size) // rules.hop + 1
+    return max(end - span, _tick(rules, number * rules.hop)) - 1

@@ -7,7 +7,7 @@ from pac.mechanisms.stealth.compiled import Records, inner
 from pac.mechanisms.stealth.lookup import deadline, nearby
 from pac.mechanisms.stealth.lots import lot
 from pac.mechanisms.stealth.matches import toll
-from pac.mechanisms.stealth.oddness import draw, habit_of, oddness, off_grid, pull
+from pac.mechanisms.stealth.oddness import draw, habit_of, oddness, off_grid, pull, untimely
 
 # The loss that is expected of a shift which can make or break matches with events out of sight.
 _BLIND = 0.25
@@ -47,7 +47,7 @@ def propose(
     """
     own = board.events[event]
     habit = habit_of(rules, habits, own)
-    time, total = draw(board, habit, low, high)
+    time, total = draw(board, habit, own, low, high)
     _include(board, event, time)
     way = lot(board) if habit.sociable else 1.0
     if way < 0.75:
@@ -72,11 +72,14 @@ def standing(rules: Rules, board: Board, event: int) -> tuple[int, float]:
 def weigh(rules: Rules, habits: Records, board: Board, most_odd: float) -> tuple[int, float, float]:
     """What the move would add to the forbidden things, to the loss and to the oddness.
 
-    One that is too odd or out of bounds counts as forbidden, and its matches are not looked at.
+    One that is too odd, untimely or out of bounds counts as forbidden, and is not looked into.
     """
     events, move, count = board.events, board.move, board.state[0].moving
     for n in range(count):
-        if not events[move[n].event].earliest <= move[n].new <= events[move[n].event].latest:
+        own, time = events[move[n].event], move[n].new
+        if not own.earliest <= time <= own.latest or untimely(
+            habit_of(rules, habits, own), own, time
+        ):
             return 1, 0.0, 0.0
     forbidden, loss, odd = 0, 0.0, 0.0
     for matches in range(2):

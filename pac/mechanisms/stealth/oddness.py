@@ -5,15 +5,40 @@ import math
 from pac.mechanisms.stealth.board import FOREVER, Board, Rules
 from pac.mechanisms.stealth.compiled import Records, inlined, inner
 from pac.mechanisms.stealth.habits import RARE_PULL
-from pac.mechanisms.stealth.lookup import around, nearby
+from pac.mechanisms.stealth.hours import SLOT
+from pac.mechanisms.stealth.lookup import around, last_up_to, nearby
 from pac.mechanisms.stealth.lots import lot
-from pac.model.stream import Floats
+from pac.model.calendar import WEEK
+
+# A time is quiet if a type comes there at less than this share of its usual rate.
+_QUIET = 0.25
+_MOST_DRAWS = 16
+
+
+@inlined
+def _offset(habit: Records, time: int) -> int:
+    """The ticks by which the local clock is ahead."""
+    return int(habit.offset[last_up_to(habit.since, habit.clocks, time)])
+
+
+@inlined
+def _grid_offset(habit: Records, time: int) -> int:
+    return _offset(habit, time) if habit.local_grids else 0
+
+
+@inner
+def rate(habit: Records, time: int) -> float:
+    """How busy a tick's time of the week is for a kind, where 1 is usual."""
+    if not habit.dated:
+        return 1.0
+    second = (time + _offset(habit, time)) * habit.tick[0] // habit.tick[1]
+    return float(habit.rate[second % WEEK // SLOT])
 
 
 @inner
 def pull(habit: Records, time: int) -> float:
     """How strongly a tick draws the events of a kind, by the grids that it lies on."""
-    total = 0.0
+    total, time = 0.0, time + _grid_offset(habit, time)
     for n in range(habit.grids):
         if habit.grid[n] == 1 or (time - habit.phase[n]) % habit.grid[n] == 0:
             total += habit.pull[n]
@@ -26,6 +51,19 @@ def off_grid(habit: Records, time: int) -> bool:
 
 
 @inner
+def untimely(habit: Records, event: Records, time: int) -> bool:
+    """Whether an event may not be shifted to a date and time, whatever that would save.
+
+    It may go to a time that is n times as quiet as its own if its `lot` is below 1 / n. So quiet
+    times get no more than their share, and those that the history never shows get nothing.
+    """
+    if not habit.dated or time == event.input:
+        return False
+    by_week = rate(habit, time) < min(_QUIET, event.lot * rate(habit, event.input))
+    return by_week or pull(habit, time) < min(_QUIET, event.lot * pull(habit, event.input))
+
+
+@inner
 def _points(habit: Records, n: int, low: int, high: int) -> tuple[int, int]:
     """The first tick of a grid from `low` on, and how many it has up to `high`."""
     first = low + (habit.phase[n] - low) % habit.grid[n]
@@ -33,8 +71,23 @@ def _points(habit: Records, n: int, low: int, high: int) -> tuple[int, int]:
 
 
 @inner
-def draw(board: Board, habit: Records, low: int, high: int) -> tuple[int, float]:
-    """A tick from `low` to `high` in proportion to its `pull`, and the sum of their pulls."""
+def draw(board: Board, habit: Records, event: Records, low: int, high: int) -> tuple[int, float]:
+    """A tick from `low` to `high` in proportion to its `pull`, and the sum of their pulls.
+
+    It is seldom `untimely` for the event, unless most of them are.
+    """
+    ahead, time, total = _grid_offset(habit, low), low, 0.0
+    for _ in range(_MOST_DRAWS):
+        end = max(low + ahead, high + _grid_offset(habit, high))
+        time, total = _draw_on_grids(board, habit, low + ahead, end)
+        time = min(max(time - _grid_offset(habit, time - ahead), low), high)
+        if not untimely(habit, event, time):
+            break
+    return time, total
+
+
+@inlined
+def _draw_on_grids(board: Board, habit: Records, low: int, high: int) -> tuple[int, float]:
     total = 0.0
     for n in range(habit.grids):
         total += habit.pull[n] * _points(habit, n, low, high)[1]
@@ -56,7 +109,8 @@ def habit_of(rules: Rules, habits: Records, event: Records) -> Records:
 def oddness(rules: Rules, habits: Records, board: Board, event: int) -> float:
     """Minus the log likelihood that an event adds to that of the others."""
     habit = habit_of(rules, habits, board.events[event])
-    cost = -math.log(pull(habit, board.events[event].time))
+    time = board.events[event].time
+    cost = -math.log(pull(habit, time) * rate(habit, time))
     if habit.gaps:
         cost += _off_beat(habit, board, event)
     if habit.sociable:
@@ -92,7 +146,7 @@ def _gap(habit: Records, board: Board, start: int, end: int) -> float:
     start, end = board.since if start == -FOREVER else start, board.until if end == FOREVER else end
     if start == -FOREVER or end == FOREVER:
         return 0.0
-    slot = _bin(habit.edges, habit.gaps, end - start)
+    slot = last_up_to(habit.edges, habit.gaps, end - start)
     return float(habit.gap_cost[slot] if whole else habit.wait_cost[slot])
 
 
@@ -105,15 +159,6 @@ def _out_of_company(rules: Rules, habit: Records, board: Board, event: int) -> f
         lag = other.time - own.time
         if other.type != own.type and abs(lag) < reach and not other.gone:
             cost += habit.lag_cost[
-                rules.types[other.type].kind, _bin(habit.lags, habit.lag_bins, lag)
+                rules.types[other.type].kind, last_up_to(habit.lags, habit.lag_bins, lag)
             ]
     return cost
-
-
-@inlined
-def _bin(starts: Floats, count: int, value: int) -> int:
-    low, high = 0, count
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if starts[middle] <= value else (low, middle)
-    return low

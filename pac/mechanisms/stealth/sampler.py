@@ -9,10 +9,16 @@ from pac.mechanisms.stealth.hiding import PRICE, drop_is_better, hide
 from pac.mechanisms.stealth.lots import allowance, lot
 from pac.mechanisms.stealth.matches import mark_for_scattering
 from pac.mechanisms.stealth.moves import breaks_habit, propose, standing, weigh
-from pac.mechanisms.stealth.oddness import draw, habit_of, off_grid, pull
+from pac.mechanisms.stealth.oddness import draw, habit_of, off_grid, pull, untimely
 
-# In each sweep, for an event that is to be scattered or is off its grids.
+# In each sweep, for an event that is to be scattered, is off its grids or is untimely.
 _URGENT_TURNS = 3
+
+
+@inner
+def _is_stranded(event: Records) -> bool:
+    """Whether an event is still at the untimely time at which it started."""
+    return bool(event.untimely and event.time == event.start)
 
 
 @inner
@@ -26,6 +32,7 @@ def _redraw(rules: Rules, habits: Records, board: Board, event: int) -> None:
         # Off all its grids, it is probably hemmed in, so try the next point on one side.
         side = habit.finest if lot(board) < 0.5 else -habit.finest
         low, high = max(low, own.time + min(side, 0)), min(high, own.time + max(side, 0))
+    astray = astray or _is_stranded(own)
     time = propose(rules, habits, board, event, low, high)[0]
     # The proposal has favoured the grids already, but an event that is astray has to get back.
     most_odd = allowance(board) + (
@@ -57,12 +64,13 @@ def _sweep(rules: Rules, habits: Records, board: Board) -> None:
         if own.earliest < own.latest and own.input < board.due and board.state[0].work > 0:
             habit = habit_of(rules, habits, own)
             if own.gone:
-                time = draw(board, habit, own.earliest, own.latest)[0]
+                time = draw(board, habit, own, own.earliest, own.latest)[0]
                 # One that keeps company may have been dropped so as not to be seen without it.
-                if not (habit.sociable or off_grid(habit, time)):
+                if not (habit.sociable or off_grid(habit, time) or untimely(habit, own, time)):
                     _revive(rules, board, event, time)
-            elif rules.types[own.type].private:
-                for _ in range(_URGENT_TURNS if own.marks or off_grid(habit, own.time) else 1):
+            elif rules.types[own.type].private or _is_stranded(own):
+                urgent = own.marks or off_grid(habit, own.time) or _is_stranded(own)
+                for _ in range(_URGENT_TURNS if urgent else 1):
                     _redraw(rules, habits, board, event)
 
 
@@ -78,6 +86,10 @@ def _sampler(source: int) -> Callable[..., tuple[float, int]]:
         """
         state = board.state[0]
         state.work = work + 0 * source
+        for event in range(len(board.events) if habits[0].dated else 0):
+            own = board.events[event]
+            own.lot = lot(board)
+            own.untimely = untimely(habit_of(rules, habits, own), own, own.start)
         mark_for_scattering(rules, board)
         loss = hide(rules, habits, board, tries)
         spent, state.work = work - state.work, work

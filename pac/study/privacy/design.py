@@ -24,6 +24,7 @@ _QUICK = {*HEADLINE, "reorder-ilp", "suppress-hybrid", "suppress-type", "pattern
 TABLES = (
     "headline",
     "training",
+    "formats",
     "scores",
     "patterns",
     "attacks",
@@ -43,6 +44,8 @@ _SWEPT_AT_PAPER_SCALE = GRAPH, STEALTH
 USUAL_BUDGET = 8
 
 LEARNER = "boosted-trees"
+WRITTEN = STEALTH, OPTIMAL
+"""Their releases of the real logs are also attacked as files of every format."""
 _TRAINING_SHARES = 1 / 16, 1 / 4, 1
 
 IDEAS = {

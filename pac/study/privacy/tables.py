@@ -18,6 +18,7 @@ from pac.study.privacy.design import (
     SUPPRESSION,
     is_mechanism,
 )
+from pac.study.privacy.formats import SINGLE_CLUES
 from pac.study.privacy.trial import PARTS, Rows
 from pac.study.run import Row
 
@@ -43,6 +44,9 @@ def gather(
         )
     tables["training"] = tables["training"].reindex(
         columns=["workload", "mechanism", "training_events", *COLUMNS]
+    )
+    tables["formats"] = tables["formats"].reindex(
+        columns=["workload", "mechanism", "format", *COLUMNS, *(f"auc:{n}" for n in SINGLE_CLUES)]
     )
     findings = tables["findings"]
     tables["headline"] = headline(tables["scores"], tables.pop("draws"))

@@ -15,18 +15,19 @@ from pac.attacks.roc import Roc, estimate
 from pac.datasets.diabetes import TWINS
 from pac.driver.bulk import Outcome, drive
 from pac.driver.changes import Changes
-from pac.driver.ledger import Ledger
+from pac.driver.edit_log import EditLog
 from pac.driver.setup import Setup
 from pac.model.attack import Knowledge
 from pac.model.stream import Stream
 from pac.model.tick_policy import TickPolicy
 from pac.score import Evaluator
-from pac.study.privacy.design import LEARNER, SHUFFLED, Run, is_mechanism
+from pac.study.privacy.design import LEARNER, SHUFFLED, WRITTEN, Run, is_mechanism
+from pac.study.privacy.formats import by_format
 from pac.study.privacy.workloads import Workload
 
 Rows = list[dict[str, Any]]
 
-PARTS = "scores", "findings", "curves", "gaps", "draws", "training"
+PARTS = "scores", "findings", "curves", "gaps", "draws", "training", "formats"
 """The tables to which a trial adds rows."""
 
 _RATES = np.geomspace(1e-3, 1, 31)
@@ -49,8 +50,13 @@ def run_all(workload: Workload, runs: Sequence[Run]) -> dict[str, Rows]:
                 examinations[shuffled] = Examination(
                     original, policy, twins=TWINS, fewest=workload.fewest, shuffled=shuffled
                 )
-            release = workload.shown(outcome.release)
-            found |= _attack(examinations[shuffled], release, policy, found["scores"][0], run)
+            release, examination = workload.shown(outcome.release), examinations[shuffled]
+            findings = examination.attack(
+                release, installed(), policy=policy, file=workload.file(release)
+            )
+            found |= _tables(examination, findings, release, policy, found["scores"][0], run)
+            if workload.table and run.name in WRITTEN:
+                found["formats"] = list(by_format(examination, *workload.table, release))
         which = {"mechanism": run.name, "epsilon": run.epsilon, "budget": run.params.get("budget")}
         for name, rows in found.items():
             tables[name] += [which | row for row in rows]
@@ -75,7 +81,7 @@ def _sample(stream: Stream) -> Stream:
 
 def _protect(run: Run, stream: Stream, policy: TickPolicy) -> Outcome:
     if not is_mechanism(run.mechanism):
-        return Outcome(stream, Ledger())
+        return Outcome(stream, EditLog())
     method = registry.mechanisms.load(run.mechanism)
     unresolved = "reveal" if method.deniable else "drop"
     return drive(
@@ -96,10 +102,14 @@ def _utility(stream: Stream, outcome: Outcome, policy: TickPolicy) -> dict[str, 
     }
 
 
-def _attack(
-    examination: Examination, release: Stream, policy: TickPolicy, utility: dict[str, Any], run: Run
+def _tables(
+    examination: Examination,
+    findings: Findings,
+    release: Stream,
+    policy: TickPolicy,
+    utility: dict[str, Any],
+    run: Run,
 ) -> dict[str, Rows]:
-    findings = examination.attack(release, installed(), policy=policy)
     worst, table = strongest(findings.table), findings.table
     baselines = table[(table["attack"] == FLOOR) & table["counts"].astype(bool)]
     highest = {f"floor_{measure}": baselines[measure].max() for measure in ("auc", "tpr_at_1")}

@@ -8,9 +8,13 @@ from typing import Any
 import pandas as pd
 
 from pac.attacks.informed import ENOUGH
+from pac.attacks.written import as_table
 from pac.datasets import baskets, real_logs, synthetic
 from pac.datasets.baskets import TICKS_PER_LINE
 from pac.datasets.prepared import Prepared, order_of
+from pac.io.log import Log
+from pac.model.attack import NO_FILE, File
+from pac.model.policy import Policy
 from pac.model.stream import Stream
 from pac.model.tick_policy import TickPolicy
 from pac.model.window import Window
@@ -30,6 +34,8 @@ class Workload:
     order_only: bool = False
     fewest: int = 1
     """A pattern that fewer windows hold is not attacked."""
+    table: tuple[Log, Policy] | None = None
+    """For a real log, what the table of a release is made from. Its attacker gets that too."""
 
     def with_epsilon(self, epsilon: float | None) -> TickPolicy:
         return (
@@ -42,12 +48,20 @@ class Workload:
         """What the attacker gets. Times that we made up would tell what real ones might not."""
         return order_of(stream, baskets.CLOCK) if self.order_only else stream
 
+    def file(self, release: Stream) -> File:
+        """What else the attacker gets: the columns that `protect` would release."""
+        if self.table is None:
+            return NO_FILE
+        log, policy = self.table
+        return as_table(log, policy, release, list(log.used_columns))
+
 
 def load(name: str, settings: Mapping[str, Any], files: Sequence[str]) -> Workload:
     """`files` begin with those of the invoices, if they are needed."""
     if name in settings["logs"]:
         log = real_logs.load(*settings["logs"][name])
-        return Workload(log.stream, log_policy(log, _LOG_WITHIN))
+        table = log, Policy.load(settings["logs"][name][0])
+        return Workload(log.stream, log_policy(log, _LOG_WITHIN), table=table)
     if name == BASKETS:
         invoices = settings["size"]["benchmark_invoices"]
         data = baskets.load(Path(files[0]), Path(files[1]))

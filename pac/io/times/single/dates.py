@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 
 from pac.io.cells import cell_text
-from pac.io.times.dates import DAY, SETTING, read_dates
+from pac.io.times.dates import SETTING, read_dates
 from pac.io.times.grammar import BETWEEN_COLUMNS, match_date
 from pac.io.times.halves import Halves
 from pac.io.times.layout import Field, Layout
+from pac.io.times.local import counts_days
 from pac.io.times.shapes import shape_of
 from pac.io.times.single.form import (
     LONGEST,
@@ -29,6 +30,7 @@ from pac.io.times.single.form import (
 from pac.model.duration import MAX_TICKS, Clock
 from pac.model.errors import InputError, RejectedError
 from pac.model.policy import Draft
+from pac.model.zone import DAY, fixed_name, zone_named
 
 ISO = re.compile(
     r"(?P<local>\d{4}-\d\d-\d\d(?P<gap>[T ])\d\d:\d\d(:\d\d(\.\d{1,6})?)?)"
@@ -49,7 +51,7 @@ class Dates(TimeForm):
         self._kinds = [_KINDS.get(_kind_of(cell), str) for cell in cells]
         if size % (1 if set(self._kinds) == {str} else 1000):
             raise InputError("the policy's tick is finer than these times can be")
-        self._size, self.clock = int(size), Clock(size / _SECOND, dates=True)
+        self._size = int(size)
         self.names = names = list(first.columns)
         self._halves: Halves | None
         self._halves, text = Halves.join(first, names) if names[1:] else (None, first[names[0]])
@@ -59,6 +61,12 @@ class Dates(TimeForm):
             raise InputError(f"the first date could be {' or '.join(dates.orders)}; {SETTING}")
         self._order = dates.orders[0] if numbered else policy.date_order
         self._offset = None if dates.offsets is None else int(dates.offsets[0])
+        # Ticks count local days, or else the time since the Unix epoch.
+        self._in_days = bool(policy.timezone) and counts_days(policy)
+        zone = "UTC" if self._in_days else policy.timezone or fixed_name(self._offset or 0)
+        self.clock = Clock(size / _SECOND, dates=True, zone=zone)
+        converts = self._in_days == (self._offset is not None)
+        self._timezone = zone_named(policy.timezone) if policy.timezone and converts else None
         layout = Layout.learn(dates, self._size)
         years = (1969, 2069) if Field("short year") in layout.parts else (1, 9999)
         ends = ((date(year, 1, 1) - date(1970, 1, 1)).days * DAY for year in years)
@@ -86,10 +94,30 @@ class Dates(TimeForm):
         if bool(zone) != (self._offset is not None):
             raise RejectedError("either all times have a UTC offset or none, as the first event's")
         seconds += self._day(text[day]) - zone * ahead
-        ticks, rest = divmod(seconds * _SECOND + nanos, self._size)
+        ticks, rest = divmod(self._counted(seconds, exact) * _SECOND + nanos, self._size)
         if (rest or finer) and exact:
             raise RejectedError(OFF_TICK)
         return ticks
+
+    def _counted(self, shown: int, exact: bool) -> int:
+        """The seconds that ticks count, for those that a time shows."""
+        if not self._timezone:
+            return shown
+        if self._in_days:
+            return int(self._timezone.local(np.array(shown)))
+        first, last = map(int, self._timezone.instants(np.array(shown)))
+        if exact and first > last:
+            raise RejectedError("its local time does not exist, since the clocks skip it")
+        if exact and first < last:
+            raise RejectedError("its local time occurs twice; send times with UTC offsets")
+        return min(first, last)
+
+    def _shown(self, counted: int) -> int:
+        if not self._timezone:
+            return counted
+        if self._in_days:
+            return int(self._timezone.instants(np.array(counted))[0])
+        return int(self._timezone.local(np.array(counted)))
 
     def _read_day(self, text: str) -> int:
         cells = pd.Series([text], dtype=str)
@@ -100,7 +128,7 @@ class Dates(TimeForm):
 
     def _spell(self, tick: int) -> Sequence[object]:
         seconds, nanos = divmod(tick * self._size, _SECOND)
-        day, clock = divmod(seconds + (self._offset or 0), DAY)
+        day, clock = divmod(self._shown(seconds) + (self._offset or 0), DAY)
         hour = clock // 3600
         fraction = f"{nanos:09}".ljust(self._places, "0")[: self._places] if self._places else ""
         values = hour, (hour + 11) % 12 + 1, clock // 60 % 60, clock % 60, self._words[hour // 12]
@@ -123,7 +151,7 @@ class IsoDates(Dates):
         super().__init__(first, cells, policy)
         self._name, model = self.names[0], ISO.fullmatch(str(self._spell(0)[0]))
         self._shape = ""
-        if model and not self._size % 1000:
+        if model and not self._size % 1000 and not self._timezone:
             self._cut, self._gap, self._zone = model.end("local"), model["gap"], model["zone"]
             self._shape = shape_of(f"{model[0]}\n")
             self._tick = timedelta(microseconds=self._size // 1000)

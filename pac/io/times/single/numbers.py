@@ -39,7 +39,7 @@ class Numbers(TimeForm):
         if not policy.tick and number != int(number):
             raise needs_tick("1ms" if policy.epoch else "0.001")
         step = unit.exact(policy.tick) if policy.tick else Fraction(1)
-        self.clock = replace(unit, tick=unit.tick * step)
+        self.clock = replace(unit, tick=unit.tick * step, zone=policy.timezone or "UTC")
         self._step, self._whole = _decimal(step), step == 1
         self._plain = self._whole and self._kind is int
         self._places = max(

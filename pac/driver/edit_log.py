@@ -16,7 +16,7 @@ class Claim(NamedTuple):
 
 
 @dataclass
-class Ledger:
+class EditLog:
     steps: Counter[Status] = field(default_factory=Counter)
     withheld: list[int] = field(default_factory=list)
     """The ids of events."""
@@ -35,8 +35,8 @@ class Ledger:
                 bound + (edit.bound or 0), conflicts + edit.conflicts, proved + edit.proved
             )
 
-    def extend(self, other: "Ledger") -> None:
-        """Add the ledger of other keys."""
+    def extend(self, other: "EditLog") -> None:
+        """Add the log of other keys."""
         self.steps += other.steps
         self.withheld += other.withheld
         self.dropped += other.dropped

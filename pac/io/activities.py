@@ -1,0 +1,73 @@
+"""Pair the rows that start an activity with those that complete it."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from pac.io.cells import text_of
+from pac.io.lifecycle import COMPLETE, START, has_transition, transition_column
+from pac.io.log import Log
+from pac.model.pattern import fold
+from pac.model.policy import Draft
+from pac.model.stream import Ints, Mask, Stream
+
+
+@dataclass(frozen=True)
+class Activities:
+    """Which of a stream's rows start and complete each activity of each key."""
+
+    stream: Stream
+    activity: Ints
+    starts: Mask
+    completes: Mask
+
+    @classmethod
+    def of(cls, log: Log, policy: Draft, among: Container[str] | None = None) -> Self | None:
+        """None unless the log has starts, and shows them in a column `among` those given."""
+        types = log.roles.type
+        column = None if policy.lifecycle else transition_column(log.table, policy, types)
+        if column is None or (among is not None and column not in among):
+            return None
+        rows = log.rows_in_order
+        starts, completes = (has_transition(rows, column, each) for each in (START, COMPLETE))
+        codes, names = pd.factorize(text_of(rows, [n for n in types if n != column] or types))
+        activity = pd.factorize(pd.Index(list(map(fold, names)), dtype=object))[0][codes]
+        return cls(log.stream, activity, starts, completes) if starts.any() else None
+
+    @property
+    def links(self) -> tuple[Ints, Ints]:
+        """The row of the latest start before each completion that has one, and the completion's."""
+        rows = pd.Series(np.arange(len(self.stream)))
+        latest = rows.where(self.starts, -1).groupby([self.stream.key, self.activity]).cummax()
+        linked = np.flatnonzero(self.completes & (latest.to_numpy() >= 0))
+        return latest.to_numpy()[linked], linked
+
+    def left_alone(self, release: Stream) -> int:
+        """Of how many linked pairs a release holds just one row."""
+        starts, completes = (release.find(self.stream.id[rows]) >= 0 for rows in self.links)
+        return int((starts != completes).sum())
+
+    @property
+    def causal(self) -> set[tuple[str, str]]:
+        """The rules that keep each start before its completion."""
+        rows = pd.DataFrame({"activity": self.activity, "type": self.stream.type})
+        starts, completes = (
+            rows[which].drop_duplicates() for which in (self.starts, self.completes)
+        )
+        pairs = starts.merge(completes, on="activity")[["type_x", "type_y"]].to_numpy().tolist()
+        return {(self.stream.type_names[a], self.stream.type_names[b]) for a, b in pairs}
+
+    @property
+    def unpaired(self) -> Mask:
+        """The completions with no open start, and each last row that leaves a start open.
+
+        An activity that never has a start is left aside.
+        """
+        groups = [self.stream.key, self.activity]
+        balance = pd.Series(self.starts.astype(int) - self.completes).groupby(groups).cumsum()
+        is_last = balance.groupby(groups).cumcount(ascending=False) == 0
+        is_odd = (balance < 0) | (is_last & (balance > 0))
+        return np.isin(self.activity, self.activity[self.starts]) & is_odd.to_numpy()

@@ -1,0 +1,46 @@
+"""Read a further column as numbers or times, to see what it tells about the events."""
+
+from contextlib import suppress
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from pac.io.log import Log
+from pac.io.times.column import read_times
+from pac.io.times.grammar import is_clock
+from pac.model.errors import InputError
+from pac.model.policy import DateOrder, Draft
+from pac.model.stream import Floats, Ints
+
+
+def as_numbers(text: "pd.Series[str]") -> Floats | None:
+    """The cells as numbers or times, with NaN for an empty one, if they are such."""
+    filled = text[text != ""]
+    if filled.empty:
+        return None
+    if is_clock(filled.iloc[0]):
+        filled = "2000-01-01 " + filled
+    for order in get_args(DateOrder):
+        with suppress(InputError):
+            settings = Draft(date_order=order, decimal="point" if order == "day-first" else "comma")
+            ticks = read_times(filled.to_frame("cells"), ["cells"], settings).ticks
+            values = pd.Series(ticks - ticks.min(), index=filled.index, dtype=float)
+            return values.reindex(text.index).to_numpy()
+    most = pd.to_numeric(text, errors="coerce").to_numpy(np.float64)
+    finite = np.isfinite(most)
+    return np.where(finite, most, np.nan) if 2 * finite.sum() > len(filled) else None
+
+
+def lags(log: Log, text: "pd.Series[str]", ticks: Ints) -> Floats | None:
+    """How long after some ticks of a log the cells lie, if they are times of its kind."""
+    filled, clock, calendar = (text != "").to_numpy(), log.times.clock, log.policy.calendar
+    zone = calendar.zone if calendar and calendar.declared else None
+    settings = Draft().model_copy(update={**log.times.settings, "timezone": zone})
+    with suppress(InputError):
+        times = read_times(text[filled].to_frame("cells"), ["cells"], settings)
+        if times.clock.dates == clock.dates:
+            found = np.full(len(text), np.nan)
+            found[filled] = times.ticks * float(times.clock.tick / clock.tick) - ticks[filled]
+            return found
+    return None

@@ -1,0 +1,122 @@
+"""Read dates under the policy's `timezone`, and turn other times back into local ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from pac.io.table import refuse_rows
+from pac.model.calendar import Calendar
+from pac.model.policy import Draft
+from pac.model.stream import Ints, Mask, Stream
+from pac.model.zone import DAY, DAYS, YEARS, Zone, zone_named
+
+Keys = Callable[[], "pd.Series[str]"]
+"""Gives each row's key, which only a time that occurs twice needs."""
+
+UNKNOWN_YEAR = f"lies outside the years {YEARS.start} to {YEARS[-1]}, for which zones are known"
+
+
+def _unchanged(seconds: Ints) -> Ints:
+    return seconds
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The seconds in which a column's times are counted."""
+
+    seconds: Ints
+    zone: str
+    """That in which they are read as local days and hours."""
+    restore: Callable[[Ints], Ints] = _unchanged
+    """Turns other such seconds into those that the column would show."""
+    is_local: bool = False
+    """Whether the column shows local times, some of which occur twice."""
+
+    @classmethod
+    def of(
+        cls,
+        table: pd.DataFrame,
+        columns: list[str],
+        shown: tuple[Ints, Ints],
+        policy: Draft,
+        *,
+        own_zone: str | None,
+        keys: Keys | None,
+    ) -> Self:
+        """`shown` has the column's seconds and nanoseconds, and `own_zone` explains its offsets.
+
+        Without `keys`, a local time that occurs twice is taken for the first.
+        """
+        seconds, nanos = shown
+        if not policy.timezone:
+            return cls(seconds, own_zone or "UTC")
+        zone = zone_named(policy.timezone)
+        refuse_unknown_years(table, columns, seconds // DAY)
+        local = zone.local(seconds) if own_zone else seconds
+        if counts_days(policy) or not (policy.tick or (local % DAY).any() or nanos.any()):
+            # Whole days are those of the local calendar, however long each is.
+            return cls(local, "UTC", (lambda s: zone.instants(s)[0]) if own_zone else _unchanged)
+        if own_zone:
+            return cls(seconds, policy.timezone)
+        instants, last = zone.instants(local)
+        problem = f"does not exist in {policy.timezone}, whose clocks skip it"
+        refuse_rows(table, instants > last, columns, problem)
+        if keys and (instants < last).any():
+            instants, unsettled = _settle(zone, local, nanos, pd.factorize(keys())[0])
+            problem = (
+                f"occurs twice in {policy.timezone}, and the order of its key's rows does not "
+                "show which is meant; export the times with UTC offsets"
+            )
+            refuse_rows(table, unsettled, columns, problem)
+        return cls(instants, policy.timezone, zone.local, is_local=True)
+
+
+def counts_days(policy: Draft) -> bool:
+    """Whether the policy's tick is a whole number of days."""
+    return policy.tick is not None and not policy.tick.amount % DAY
+
+
+def refuse_unknown_years(table: pd.DataFrame, columns: list[str], days: Ints) -> None:
+    refuse_rows(table, (days <= DAYS.start) | (days >= DAYS.stop - 2), columns, UNKNOWN_YEAR)
+
+
+def unsettled_rows(stream: Stream, calendar: Calendar) -> Mask:
+    """The rows whose local time occurs twice, where the key's rows do not show which it is."""
+    zone = zone_named(calendar.zone)
+    seconds, rest = np.divmod(stream.time * calendar.tick.numerator, calendar.tick.denominator)
+    return _settle(zone, zone.local(seconds), rest, stream.key)[1]
+
+
+def _settle(zone: Zone, local: Ints, fraction: Ints, keys: Ints) -> tuple[Ints, Mask]:
+    """The instants of local times, and which cannot be told.
+
+    A key's rows settle a repeated hour if their clock goes back just once within it, and they are
+    then all in order. The rows may run from the newest to the oldest.
+    """
+    first, last = zone.instants(local)
+    order = np.argsort(keys, kind="stable")
+    plain = order[(first == last)[order]]
+    if _steps(local, fraction, keys, plain).sum() < 0:
+        order = order[::-1]
+    twice = order[(first < last)[order]]
+    hour = np.searchsorted(zone.changes, last[twice], side="right")
+    group = pd.factorize(keys[twice] * len(zone.offsets) + hour)[0]
+    back = pd.Series((_steps(local, fraction, keys, twice) < 0) & (np.diff(group, prepend=-1) == 0))
+    instants, unsettled = first.copy(), np.zeros(len(local), dtype=bool)
+    instants[twice] = np.where(back.groupby(group).cumsum(), last[twice], first[twice])
+    unsettled[twice] = back.groupby(group).transform("sum") != 1
+    settled = order[~unsettled[order]]
+    disordered = keys[settled[_steps(instants, fraction, keys, settled) < 0]]
+    unsettled[twice] |= np.isin(keys[twice], disordered)
+    return instants, unsettled
+
+
+def _steps(seconds: Ints, fraction: Ints, keys: Ints, rows: Ints) -> Ints:
+    """For each of some rows, 1 if it is later than the one before it in its key, -1 if earlier."""
+    whole, part, key = (
+        np.diff(each[rows], prepend=each[rows[:1]]) for each in (seconds, fraction, keys)
+    )
+    return np.where(key == 0, np.sign(np.where(whole, whole, part)), 0)

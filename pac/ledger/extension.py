@@ -1,0 +1,111 @@
+"""Decide an input's new rows, around what earlier runs released."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pac.driver.bulk import Outcome, drive
+from pac.driver.edit_log import EditLog
+from pac.driver.setup import Setup
+from pac.ledger.admission import in_causal_order, without_matches
+from pac.ledger.file import ADDED
+from pac.model.stream import Ints, Mask, Stream
+
+EARLIER_IDS = -(2**40)
+"""Below this lie the ids of the released events that are no rows of this input."""
+
+
+def extend(stream: Stream, entries: pd.DataFrame, setup: Setup, *, jobs: int = 1) -> Outcome:
+    """The release of the stream's rows: old ones as `looked_up` has them, and new ones decided.
+
+    The mechanism sees the released events as the past. New rows that lie among or before those
+    are decided by themselves, and lose whatever then conflicts with a released event.
+    """
+    out = entries[entries["fate"] == "released"]
+    rows = out["row"].to_numpy()
+    ids = np.where(rows >= 0, stream.id[rows], EARLIER_IDS - 1 - np.arange(len(out)))
+    keys, types, times = (out[name].to_numpy() for name in ("key", "type", "time"))
+    final = replace(stream, id=ids, key=keys, type=types, time=times).sorted()
+
+    new = stream.take(is_new(stream, entries))
+    is_late = new.time < _after(final)[new.key]
+    late = drive(new.take(is_late), setup, jobs=jobs)
+    so_far, rest = _joined(late.release, final), new.take(~is_late)
+    overtaken = rest.time < _after(so_far)[rest.key]
+    following = _drive_after(so_far, rest.take(~overtaken), setup, jobs)
+    whole = _joined(so_far, rest.take(overtaken), following.release)
+
+    edits = EditLog(withheld=stream.id[_rows_with(entries, entries["fate"] == "withheld")].tolist())
+    edits.extend(late.edits)
+    edits.extend(following.edits)
+    is_final = np.isin(whole.id, final.id)
+    passed = in_causal_order(whole, is_final, _ranks(whole, stream, out), setup.policy)
+    if setup.gate:
+        passed[passed] = without_matches(whole.take(passed), is_final[passed], setup.policy)
+    edits.withheld += whole.id[~passed].tolist()
+    is_absent = np.isin(whole.id, ids[~_is_repeated(out, entries)])
+    return Outcome(whole.take(passed & ~is_absent), edits)
+
+
+def is_new(stream: Stream, entries: pd.DataFrame) -> Mask:
+    return ~np.isin(np.arange(len(stream)), entries["row"])
+
+
+def _rows_with(entries: pd.DataFrame, which: "pd.Series[bool]") -> Ints:
+    return entries["row"][which & (entries["row"] >= 0)].to_numpy()
+
+
+def _after(stream: Stream) -> Ints:
+    """For each key, the first tick after all its events."""
+    ticks = np.full(len(stream.key_names), np.iinfo(np.int64).min)
+    np.maximum.at(ticks, stream.key, stream.time + 1)
+    return ticks
+
+
+def _joined(*streams: Stream) -> Stream:
+    """Their names are the same, but that some have further types."""
+    names = tuple(dict.fromkeys(name for stream in streams for name in stream.type_names))
+    types = (pd.Index(names).get_indexer(pd.Index(s.type_names))[s.type] for s in streams)
+    ids, keys, times = np.hstack([[stream.id, stream.key, stream.time] for stream in streams])
+    return Stream(ids, keys, np.hstack(list(types)), times, streams[0].key_names, names).sorted()
+
+
+def _drive_after(past: Stream, new: Stream, setup: Setup, jobs: int) -> Outcome:
+    """Drive events that follow the past of their keys, and return what becomes of those alone."""
+    whole, since = _joined(new, past), _after(past)
+    # A mechanism relies on ids that rise with the times.
+    outcome = drive(replace(whole, id=np.arange(len(whole))), setup, jobs=jobs, since=since)
+    is_past = whole.time < since[whole.key]
+
+    def own(ids: Ints) -> tuple[Ints, Mask]:
+        """The ids that the events came with, and which are not of the past."""
+        known = np.maximum(ids, 0)
+        return np.where(ids < 0, ids, whole.id[known]), (ids < 0) | ~is_past[known]
+
+    ids, is_own = own(outcome.release.id)
+    withheld, counts = own(np.array(outcome.edits.withheld, dtype=np.int64))
+    edits = replace(outcome.edits, withheld=withheld[counts].tolist(), dropped=[])
+    return Outcome(replace(outcome.release, id=ids).take(is_own), edits)
+
+
+def _ranks(whole: Stream, stream: Stream, out: pd.DataFrame) -> Ints:
+    """Each event's place in the order of input, or -1 for an added one."""
+    times, is_added = whole.time.copy(), whole.id < 0
+    times[~is_added] = stream.time[stream.find(whole.id[~is_added])]
+    earlier = whole.id < EARLIER_IDS
+    entries = out.iloc[EARLIER_IDS - 1 - whole.id[earlier]]
+    times[earlier], is_added[earlier] = entries["input_time"], entries["number"] == ADDED
+    return np.where(is_added, -1, np.argsort(np.lexsort((whole.id, times))))
+
+
+def _is_repeated(out: pd.DataFrame, entries: pd.DataFrame) -> Mask:
+    """Which released events this release has too. An added one goes with its key's nearest row."""
+    rows = entries[entries["number"] != ADDED].sort_values("input_time", kind="stable")
+    added = out[out["number"] == ADDED].sort_values("input_time", kind="stable")
+    nearest = pd.merge_asof(
+        added[["key", "input_time"]], rows, on="input_time", by="key", direction="nearest"
+    )
+    is_repeated = out["row"] >= 0
+    is_repeated[added.index] = (nearest["row"] >= 0).to_numpy()
+    return is_repeated.to_numpy()

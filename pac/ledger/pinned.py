@@ -1,0 +1,66 @@
+"""The settings that have to stay the same for as long as a ledger is used."""
+
+import json
+from fractions import Fraction
+from typing import Any
+
+from pac.io.log import Log
+from pac.model.duration import Duration
+from pac.model.errors import InputError
+from pac.model.pattern import fold
+from pac.model.policy import Policy
+from pac.model.quoting import without_quoting
+
+
+def refuse_count_windows(policy: Policy) -> None:
+    if policy.window and policy.window.events:
+        raise InputError(
+            "a ledger does not work with count windows, since a new row would cut the windows of "
+            "released ones anew; use a time window or WITHIN"
+        )
+
+
+def pinned_by(log: Log, policy: Policy) -> dict[str, Any]:
+    """What tells one row from another, and what the guarantee is about, as plain data."""
+    window = log.policy.window
+    private = (
+        json.dumps([list(map(fold, pattern.types)), pattern.within, pattern.criticality])
+        for pattern in log.policy.private
+    )
+    return {
+        "tick": str(log.times.clock.duration(1)),
+        "private patterns": sorted(private),
+        "window": window and [window.size, window.hop, window.parts],
+        # As text, since the order of the rules counts.
+        "rules under `types`": json.dumps(without_quoting(policy).get("types", {})),
+        "timezone": policy.timezone,
+        "lifecycle": policy.lifecycle,
+        "number of key columns": len(log.roles.key),
+    }
+
+
+def with_pinned_tick(log: Log, policy: Policy, pinned: dict[str, Any]) -> Policy:
+    """The policy under which the log's times count in the ledger's ticks."""
+    tick, clock = Duration.parse(pinned["tick"]), log.times.clock
+    if tick.has_unit != clock.dates:
+        kind = "dates" if tick.has_unit else "plain numbers"
+        raise InputError(f"its times are {kind}, and those of this input are not")
+    if tick.amount == clock.tick:
+        return policy
+    if policy.tick:
+        raise InputError(f"its tick is {tick}, so the policy's cannot be {policy.tick}")
+    if Fraction(clock.tick, tick.amount).denominator != 1:
+        raise InputError(
+            f"its tick is {tick}, but this input has times as fine as {clock.duration(1)}; "
+            f"round them down to {tick}"
+        )
+    return policy.model_copy(update={"tick": tick})
+
+
+def require_same(pinned: dict[str, Any], now: dict[str, Any]) -> None:
+    for what, value in now.items():
+        if pinned[what] != value:
+            raise InputError(
+                f"this run differs from the earlier ones in its {what}, so it could contradict "
+                "what they released; go back to their setting"
+            )

@@ -1,0 +1,97 @@
+"""Time zones as tables of their clock changes, so that whole columns convert at once."""
+
+import re
+import zoneinfo
+from bisect import bisect_left
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import cache
+
+import numpy as np
+
+from pac.model.errors import InputError, nearest
+from pac.model.stream import Ints
+
+DAY = 86_400
+"""In seconds."""
+YEARS = range(1800, 2300)
+"""Those in which a zone's clock changes are known."""
+DAYS = range(*((date(year, 1, 1) - date(1970, 1, 1)).days for year in (YEARS.start, YEARS.stop)))
+"""The same, as days since the Unix epoch."""
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_FIXED = re.compile(r"([+-])(\d\d):(\d\d)")
+
+
+def checked_name(name: str) -> str:
+    """The name of one of the standard library's zones, as that spells it."""
+    # `localtime` would make a release depend on the machine.
+    names = zoneinfo.available_timezones() - {"localtime"}
+    if found := [each for each in names if each.lower() == name.strip().lower()]:
+        return found[0]
+    cities = {each.rpartition("/")[2]: each for each in sorted(names)}
+    guess = nearest(name, names) if "/" in name else cities.get(nearest(name, cities) or "")
+    hint = f"did you mean {guess!r}?" if guess else "write it as in Europe/Berlin"
+    raise InputError(f"unknown time zone {name!r}; {hint}")
+
+
+def fixed_name(offset: int) -> str:
+    """The name of the zone that is always so many seconds ahead of UTC."""
+    hours, minutes = divmod(abs(offset) // 60, 60)
+    return f"{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}" if offset else "UTC"
+
+
+def offset_in(zone: tzinfo, second: int) -> int:
+    """How many seconds a zone is ahead of UTC, so many seconds after the Unix epoch."""
+    ahead = (_EPOCH + timedelta(seconds=second)).astimezone(zone).utcoffset()
+    return int(ahead.total_seconds()) if ahead else 0
+
+
+@dataclass(frozen=True, eq=False)
+class Zone:
+    """Instants are seconds since the Unix epoch. Local times are the same, by the zone's clock."""
+
+    changes: Ints
+    """The instants at which the clock is changed."""
+    offsets: Ints
+    """The seconds ahead of UTC before each change, and after the last."""
+
+    def local(self, instants: Ints) -> Ints:
+        return instants + self.offsets[np.searchsorted(self.changes, instants, side="right")]
+
+    def instants(self, local: Ints) -> tuple[Ints, Ints]:
+        """The first and the last instant with each local time.
+
+        They differ if the clock goes back over it. If it is skipped, the first is the later.
+        """
+        before, after = self.offsets[:-1], self.offsets[1:]
+        first, last = (
+            local - self.offsets[np.searchsorted(self.changes + ahead, local, side="right")]
+            for ahead in (np.maximum(before, after), np.minimum(before, after))
+        )
+        return first, last
+
+    @property
+    def repeats(self) -> tuple[Ints, Ints]:
+        """Where each span of instants starts and stops whose local times occur twice."""
+        back = self.offsets[:-1] - self.offsets[1:]
+        return (self.changes - back)[back > 0], (self.changes + back)[back > 0]
+
+
+@cache
+def zone_named(name: str) -> Zone:
+    """`name` is that of a zone of the standard library, or a `fixed_name`."""
+    if fixed := _FIXED.fullmatch("+00:00" if name == "UTC" else name):
+        ahead = int(fixed[2]) * 3600 + int(fixed[3]) * 60
+        return Zone(np.empty(0, np.int64), np.array([-ahead if fixed[1] == "-" else ahead]))
+    zone = zoneinfo.ZoneInfo(name)
+    # The standard library does not list the changes. No two lie within three days.
+    probes = range(DAYS.start * DAY, DAYS.stop * DAY, 3 * DAY)
+    changes, offsets = [], [offset_in(zone, probes[0])]
+    for probe in probes:
+        if (offset := offset_in(zone, probe)) != offsets[-1]:
+            seconds = range(probe - probes.step, probe + 1)
+            first = bisect_left(seconds, True, key=lambda s: offset_in(zone, s) != offsets[-1])
+            changes.append(seconds[first])
+            offsets.append(offset)
+    return Zone(np.array(changes, np.int64), np.array(offsets, np.int64))
