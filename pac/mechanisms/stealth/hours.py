@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 from scipy.special import xlogy
 
 from pac.model.calendar import WEEK, Calendar
@@ -28,14 +27,15 @@ def weekly_rates(
 ) -> Floats:
     """For each slot of the week, how busy it is against that of the median event.
 
-    `expected` is how the events would fall into the slots with no such habit. The rates start from
-    `prior`, and are corrected by the time of day, and then by the time of the week.
+    The events are in stream order, with local times. `expected` is how the events would fall into
+    the slots with no such habit. The rates start from `prior`, and are corrected by the time of
+    day, and then by the time of the week.
     """
     slots = calendar.second_of_week(times) // SLOT
-    # A burst of one key is no more evidence than one event.
-    hours = times // max(1, int(_HOUR / calendar.tick))
-    weights = 1 / pd.Series(slots).groupby([keys, hours]).transform("size").to_numpy()
-    seen, rates = np.bincount(slots, weights, SLOTS), prior
+    # The events of one key in one hour are no more evidence than one event.
+    is_new = (np.diff(keys) != 0) | (np.diff(times // max(1, int(_HOUR / calendar.tick))) != 0)
+    bursts = np.diff(np.flatnonzero(np.concatenate([[True], is_new, [True]])))
+    seen, rates = np.bincount(slots, np.repeat(1 / bursts, bursts), SLOTS), prior
     for period in DAY // SLOT, SLOTS:
         counts, exposure = (
             each.reshape(-1, period).sum(axis=0) for each in (seen, expected * rates)
