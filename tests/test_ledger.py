@@ -2,9 +2,11 @@
 
 import json
 import random
+import shutil
 import stat
 from collections import Counter
 from itertools import combinations
+from pathlib import Path
 
 import oracle
 import pandas as pd
@@ -240,3 +242,13 @@ def test_the_summary_says_when_a_ledger_is_needed(cli, command, ledger):
     assert "started the ledger" in cli(*command, "-o", "out.csv", "--ledger", ledger)[2]
     assert "has them: 240; new rows: 0" in cli(*command, "-o", "out.csv", "--ledger", ledger)[2]
     assert not any("ledger" in text for text in pac.protect(table("A@1 B@50"), POLICY).notices)
+
+
+def test_a_ledger_of_format_1_still_opens(ledger):
+    """No release may need this file changed."""
+    shutil.copy(Path(__file__).parent / "files/ledger-1.parquet", ledger)
+    policy = POLICY | {"types": {"B": [7, "b"]}, "window": {"time": 100}}
+    release = pac.protect(table("A@10 B@18 A@40 B@41 B@45"), policy, ledger=ledger)
+    assert spelt(release).startswith("A@10 B@21 A@40")
+    assert "has them: 4; new rows: 1" in " ".join(release.notices)
+    assert "B@41" not in spelt(release)
