@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from pac.study.privacy import design
+from pac.study.privacy.formats import SINGLE_CLUES
 from pac.study.privacy.tables import RUN
 
 ROOT = Path(__file__).parents[1]
@@ -55,6 +56,16 @@ def training():
             yield f"{events:,}", words, *spans
 
 
+def formats():
+    """Formats with the very same measures share a row."""
+    table = reference("formats")
+    for _, rows in table.groupby(list(table.columns.drop("format")), sort=False):
+        row = rows.iloc[0]
+        spans = (span(row, name) for name in ("pooled_tpr_at_1", "pooled_auc"))
+        clues = (f"{row[f'auc:{name}']:.2f}" for name in SINGLE_CLUES)
+        yield row["workload"], row["mechanism"], ", ".join(rows["format"]), *spans, *clues
+
+
 def verbatim(name):
     for row in reference(name).itertuples(index=False):
         yield [c if isinstance(c, str) else f"{c:,}".removesuffix(".0") for c in row]
@@ -83,12 +94,17 @@ def table(part):
     if part in ("targets", "speed"):
         rows = verbatim(part)
     else:
-        made = {"headline": headline, "policies": policies, "training": training}
+        made = {
+            "headline": headline,
+            "policies": policies,
+            "training": training,
+            "formats": formats,
+        }
         rows = made[part]() if part in made else mechanisms(part)
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
-PARTS = "headline", "policies", "training", "targets", "speed"
+PARTS = "headline", "policies", "training", "formats", "targets", "speed"
 PARTS += FIRST_POLICY, "synthetic", "invoices", "diabetes", "sepsis"
 
 
