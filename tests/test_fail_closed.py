@@ -325,7 +325,7 @@ def test_xes_globals_give_defaults_but_join_no_cases():
     ],
 )
 def test_a_persons_id_is_the_key(name):
-    found = pac.check(log("A", "B", device_id=[1, 1], **{name: [1, 2]}), AB)
+    found = pac.check(log("A", "B", "C", device_id=[1, 1, 1], **{name: [1, 2, 2]}), AB)
     assert (found.reading.key, found.matches, found.ok) == ((name,), {"secret": 0}, True)
 
 
@@ -369,3 +369,26 @@ def test_files_stay_the_keys_beside_a_visitor_id():
     found = pac.check(pac.read(names), AB)
     assert found.reading.key == ("file name",)
     assert any("'visitor_id'" in warning for warning in found.warnings)
+
+
+def test_an_id_of_rows_is_not_taken_for_a_persons():
+    events = pd.DataFrame({"time": range(4), "type": list("ABAB"), "uid": list("wxyz")})
+    assert pac.match(events, AB) == {"secret": 3}
+    assert pac.match(events.assign(uid=list("xxyy")), AB) == {"secret": 2}
+    live = pac.Filter(AB)
+    assert len(live.push_all(events.to_dict("records"))[0] + live.flush()) == 2
+    warnings = pac.check(events.rename(columns={"uid": "key"}), AB).warnings
+    assert any("no two rows share it" in text for text in warnings)
+
+
+@pytest.mark.parametrize("value", ["5|8", "5, 8", "[7,9]", "(7, 9]", "5 or 8", "*"])
+def test_several_numbers_or_a_wildcard_as_one_value_are_refused(value):
+    events = pd.DataFrame({"time": [1, 2], "type": ["A", "x"], "level": [5, 8]})
+    with pytest.raises(pac.InputError, match="no cell has it"):
+        pac.match(events, AB | {"types": {"B": {"level": value}}})
+
+
+def test_curly_quotes_are_refused():
+    events = pd.DataFrame({"time": [1, 2], "type": ["A", "B"]})
+    with pytest.raises(pac.InputError, match="straight quotes"):
+        pac.match(events, {"private": {"secret": "SEQ(\u201cA\u201d, B)"}})

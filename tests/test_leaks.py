@@ -157,3 +157,11 @@ def test_a_release_of_one_file_for_each_key_is_read_back_with_those_keys(ending,
     policy, out = POLICY | {"columns": {"key": "file name"}}, tmp_path / f"out.{ending}"
     pac.write(pac.protect(pac.read(tmp_path / "*.log"), policy).events, out, policy=policy)
     assert pac.match(pac.read(out), policy) == {"A": 1, "B": 1, "secret": 0}
+
+
+def test_events_that_leave_the_logs_period_are_counted():
+    events = crowded(200)
+    release = pac.protect(events, POLICY, seed=1)
+    outside = (~release.events["time"].between(*events["time"].agg(["min", "max"]))).sum()
+    assert outside
+    assert any(text.endswith(f"knows the period: {outside}") for text in release.notices)

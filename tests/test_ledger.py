@@ -252,3 +252,40 @@ def test_a_ledger_of_format_1_still_opens(ledger):
     assert spelt(release).startswith("A@10 B@21 A@40")
     assert "has them: 4; new rows: 1" in " ".join(release.notices)
     assert "B@41" not in spelt(release)
+
+
+@pytest.mark.parametrize("mechanism", ["stealth", "optimal", "reorder-graph"])
+@pytest.mark.parametrize("backwards", [False, True])
+def test_no_new_row_turns_up_in_the_period_of_an_earlier_export(mechanism, backwards, ledger):
+    events, policy, seen = office(900), OFFICE | {"epsilon": "2d"}, set()
+    policy["private"], covered = {"secret": "SEQ(open, reject) WITHIN 3d"}, None
+    for cut in pd.date_range("2024-01-17 12:00", periods=9, freq="2W-WED")[
+        :: -1 if backwards else 1
+    ]:
+        export = events[(events["time"] >= cut) == backwards]
+        rows = pac.protect(export, policy, mechanism=mechanism, ledger=ledger).events
+        new = rows[[row not in seen for row in rows.itertuples(index=False)]]
+        assert len(new)
+        assert not (covered and new["time"].between(*covered).any())
+        seen, covered = set(rows.itertuples(index=False)), tuple(export["time"].agg(["min", "max"]))
+
+
+def test_a_corrected_row_does_not_show_the_time_that_was_hidden(ledger):
+    policy = POLICY | {"types": {"B": {"type": "g", "v": ">180"}}}
+    first = pac.protect(
+        table("A@10 g@12").assign(v=200), policy, mechanism="gate-only", ledger=ledger
+    )
+    second = pac.protect(table("A@10 g@12").assign(v=170), policy, ledger=ledger)
+    assert (spelt(first), spelt(second), second.changes.withheld) == ("A@10", "A@10", 1)
+
+
+def test_transitions_cannot_be_shown_once_they_were_shifted_out_of_order(ledger):
+    events = table("A@10 B@12 B@19").assign(transition=["complete", "start", "complete"])
+
+    @pac.mechanism()
+    def swap(policy, history):
+        return lambda step: pac.Edit(at={0: None, 1: 17, 2: 14})
+
+    pac.protect(events, POLICY, mechanism=swap, ledger=ledger)
+    with pytest.raises(pac.InputError, match="completions before their starts"):
+        pac.protect(events, POLICY, keep="transition", ledger=ledger)

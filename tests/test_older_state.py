@@ -77,8 +77,9 @@ def test_a_version_that_decides_otherwise_repeats_nothing_and_keeps_the_guarante
             use_version(monkeypatch, min(version, 1 + seed % 3 // 2))
             out = crash_after(cli, monkeypatch, size, options)
             seen.append(out[: out.rfind(b"\n") + 1])
-        assert cli(*COMMAND, *options)[0] == 0, seed
+        status, _, said = cli(*COMMAND, *options)
         out = Path("out").read_bytes()
+        assert (status, f"released {len(out.splitlines())} of" in said) == (0, True), seed
         assert all(map(out.startswith, seen)), seed
         release = pd.DataFrame(parsed(out))
         assert pac.verify(release, policy).ok, seed

@@ -208,3 +208,15 @@ def test_check_advises_a_zone_for_dates_with_offsets_and_the_advice_works():
         True,
         {"00:00"},
     )
+
+
+@pytest.mark.parametrize(
+    "spell", [lambda t: t.tz_convert("UTC").isoformat(), lambda t: t.value // 10**9]
+)
+def test_check_advises_a_zone_for_a_long_log_in_utc(spell):
+    days = pd.date_range("2025-03-01", periods=60, tz="Europe/Berlin")
+    events = pd.DataFrame({"type": ["A", "B"] * 30, "time": days.map(spell)})
+    policy = {"epsilon": "2d", "private": {"p": "SEQ(A, B) WITHIN 1d"}}
+    for zone in None, "Europe/Berlin", "UTC":
+        notices = pac.check(events, policy | {"timezone": zone}).notices
+        assert any("times are in UTC" in text for text in notices) == (zone is None)

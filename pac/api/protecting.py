@@ -21,11 +21,14 @@ from pac.ledger.file import locked
 from pac.ledger.keeper import Keeper
 from pac.model.plugin import Mechanism
 from pac.model.policy import Policy, PolicyLike, as_policy
+from pac.model.stream import Stream
 from pac.proof import Proof, prove
 from pac.score import Evaluator, Score
 
 CONFIDENTIAL = "Confidential: this shows what was hidden. Do not share it with the release."
 REPORT_FORMAT = 1
+# The first and last time of a shorter log say little about the period that it covers.
+_LONG_LOG = 100
 _LEDGER_ADVICE = (
     "if you may release these rows again, use --ledger from the start: two releases show the edits"
 )
@@ -151,7 +154,8 @@ def _release(
         notices += keeper.notices
     elif by_type or changes.added:
         notices.append(_LEDGER_ADVICE)
-    notices += [*run.notices, *_about_table(log, run.columns, run.spread, respelt)]
+    notices += [*run.notices, *_past_the_ends(stream, outcome.release)]
+    notices += _about_table(log, run.columns, run.spread, respelt)
     if score.exposed:
         warnings.append(f"the release still holds private matches: {score.exposed}")
     return Release(
@@ -190,6 +194,16 @@ def _telling_rows(run: Run, policy: Policy) -> Iterator[str]:
             "added events stand out, since they have the policy's name for their type, and "
             "nothing in the columns that are kept or that a rule tests"
         )
+
+
+def _past_the_ends(stream: Stream, release: Stream) -> Iterator[str]:
+    if len(stream) >= _LONG_LOG:
+        outside = (release.time < stream.time.min()) | (release.time > stream.time.max())
+        if count := int(outside.sum()):
+            yield (
+                "events released before the input's first time or after its last, where they stand "
+                f"out to whoever knows the period: {count}"
+            )
 
 
 def _about_table(log: Log, released: list[str], spread: list[str], respelt: int) -> Iterator[str]:

@@ -18,6 +18,7 @@ from pac.io.log import Log
 from pac.io.release_table import further_columns, spread_case_attributes
 from pac.io.times.local import unsettled_rows
 from pac.ledger.keeper import Keeper
+from pac.model.errors import InputError
 from pac.model.policy import Policy
 
 
@@ -77,6 +78,11 @@ class Run:
             params=params,
         )
         driven = keeper.drive(log, setup, jobs) if keeper else drive(log.stream, setup, jobs=jobs)
+        if keeper and activities and activities.are_reversed_in(driven.release):
+            raise InputError(
+                "the ledger's earlier releases had no transitions, and put some completions before "
+                "their starts, which would now show; go on leaving that column out"
+            )
         outcome = _without_unsettled(driven, setup) if log.times.is_local else driven
         return cls(
             mechanism=name,

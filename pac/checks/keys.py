@@ -33,6 +33,11 @@ def guessed_key(log: Log, policy: Draft) -> Iterator[str]:
             names = [name for name in names if name not in alike]
             grouping = [name for name, cells in unused.items() if _groups(cells)]
         yield from key_choices(log.roles.key, names, grouping)
+        if log.roles.key and 1 < len(log.stream) == len(log.stream.key_names):
+            yield (
+                f"took {log.roles.key[0]!r} for the key, but no two rows share it, so no sequence "
+                "can match; name the key with `columns.key` or --key-column"
+            )
 
 
 def key_choices(

@@ -22,6 +22,8 @@ _IN_WORDS = re.compile(
     rf"(?:gte?|lte?|[gln]e|not|over|above|under|below|at least|at most|\w+ than) ?{_N}"
     rf"|{_N} ?(?:\+|[<>]=?|or \w+)"
 )
+_SEVERAL = re.compile(rf"[\[(]? ?{_N}(?: ?(?:\|\|?|/|;|, |or) ?{_N})+ ?[\])]?|[\[(]{_N}[\])]")
+_WILDCARD = re.compile(r"\.?[*%]")
 _WITH_COLUMN = re.compile(r"(.+?)\s*:?\s*[\"']?((?:[<>=≥≤]|!=).*\d)[\"']?")
 
 
@@ -108,6 +110,12 @@ def _conditions_read_as_values(log: Log, policy: Draft) -> Iterator[str]:
                     advice = RANGE_ADVICE
                 elif condition.column and _IN_WORDS.fullmatch(value):
                     advice = spelling_advice(value)
+                elif condition.column and _SEVERAL.fullmatch(value):
+                    advice = (
+                        f"write several values as a list without quotes, [5, 8]; {RANGE_ADVICE}"
+                    )
+                elif condition.column and _WILDCARD.fullmatch(value):
+                    advice = "to take any value, leave that column out of the rule"
                 else:
                     continue
                 cells = [fold(cell) for cell in _cells(log, name, condition) if cell]

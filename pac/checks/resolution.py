@@ -8,6 +8,10 @@ from pac.io.log import Log
 from pac.model.policy import Draft
 from pac.model.zone import DAY
 
+# A handful of times show no habit, and can share a divisor by chance.
+_FEW = 20
+_MONTH = 30 * DAY
+
 
 def short_epsilons(log: Log, policy: Draft) -> Iterator[str]:
     clock = log.times.clock
@@ -31,12 +35,23 @@ def short_bounds(log: Log, policy: Draft) -> Iterator[str]:
             )
 
 
+def unknown_zone(log: Log, policy: Draft) -> Iterator[str]:
+    """Times in UTC over so long that the local clock may have been changed."""
+    times, clock = log.times, log.times.clock
+    in_utc = clock.dates and times.offsets and clock.zone == "UTC" and not policy.timezone
+    shifts_hours = in_utc and log.policy.max_epsilon and clock.tick < DAY
+    if shifts_hours and len(log.stream) >= _FEW and int(np.ptp(times.ticks)) * clock.tick > _MONTH:
+        yield (
+            "times are in UTC, so a shift may leave the local office hours or midnight when the "
+            "clocks change; set `timezone`, to UTC if the events keep to that"
+        )
+
+
 def coarse_grid(log: Log, policy: Draft) -> Iterator[str]:
     """Times that all lie on the quarter hour, say, among which a shifted one would not."""
     ticks = log.times.ticks
     step = int(np.gcd.reduce(ticks)) if log.policy.max_epsilon else 0
-    # A handful of times can share a divisor by chance.
-    if step > 1 and len(np.unique(ticks[:1000])) >= 20:
+    if step > 1 and len(np.unique(ticks[:1000])) >= _FEW:
         grid, calendar = log.times.clock.duration(step), log.policy.calendar
         if calendar and not (calendar.second_of_week(calendar.local(ticks)) % DAY).any():
             setting = "`tick: 1d`" if calendar.zone == "UTC" or policy.timezone else "`timezone`"

@@ -7,7 +7,7 @@ from pac.checks.containment import containments
 from pac.checks.kept_columns import leaks
 from pac.checks.keys import doubtful_keys, guessed_key
 from pac.checks.names import absent_types, absent_values, look_alikes
-from pac.checks.resolution import coarse_grid, short_bounds, short_epsilons
+from pac.checks.resolution import coarse_grid, short_bounds, short_epsilons, unknown_zone
 from pac.checks.stuck import stuck_matches
 from pac.checks.transitions import unmentioned_transitions
 from pac.io.log import Log
@@ -36,7 +36,11 @@ class Review:
         for message, always in containments(log.policy):
             (warnings if always else notices).append(message)
         warnings += [*short_epsilons(log, policy), *short_bounds(log, policy)]
-        notices += [*coarse_grid(log, policy), *unmentioned_transitions(log, policy)]
+        notices += [
+            *unknown_zone(log, policy),
+            *coarse_grid(log, policy),
+            *unmentioned_transitions(log, policy),
+        ]
         stuck = stuck_matches(log.stream, log.policy)
         for name, found in stuck.items():
             if found.count:

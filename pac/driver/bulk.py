@@ -44,15 +44,23 @@ class _Batch:
     changed: list[tuple[int, Event]] = field(default_factory=list)
 
 
-def drive(stream: Stream, setup: Setup, *, jobs: int = 1, since: Ints | None = None) -> Outcome:
+def drive(
+    stream: Stream,
+    setup: Setup,
+    *,
+    jobs: int = 1,
+    since: Ints | None = None,
+    floor: int | None = None,
+) -> Outcome:
     """Release the same events, at the same times, as pushing each through a `Driver` would.
 
     `since` has a tick for each key. Its events before that are the past, which no step edits.
+    No event is shifted back past `floor`.
     """
     seen = stream.take(stream.rows_of(setup.policy.types)) if setup.spares_other_types else stream
     edits, driven = EditLog(), np.zeros(len(seen), dtype=bool)
     unmoved, changed = array("q"), list[tuple[int, Event]]()
-    for batch in _batches(seen, setup, jobs, since):
+    for batch in _batches(seen, setup, jobs, since, floor):
         edits.extend(batch.edits)
         unmoved += batch.unmoved
         changed += batch.changed
@@ -70,7 +78,9 @@ def drive(stream: Stream, setup: Setup, *, jobs: int = 1, since: Ints | None = N
     return Outcome(release, edits)
 
 
-def _batches(stream: Stream, setup: Setup, jobs: int, since: Ints | None) -> Iterator[_Batch]:
+def _batches(
+    stream: Stream, setup: Setup, jobs: int, since: Ints | None, floor: int | None
+) -> Iterator[_Batch]:
     """Drive the keys that have a conflict, in their order, with any number of processes."""
     conflicts = _conflicts(stream, setup)
     firsts = stream.key_bounds[:-1]
@@ -89,7 +99,7 @@ def _batches(stream: Stream, setup: Setup, jobs: int, since: Ints | None) -> Ite
         for key in some.tolist():
             rows = conflicts[cuts[key] : cuts[key + 1]]
             for start, stop, events in _stretches(
-                stream, int(firsts[key]), rows, setup, batch.edits
+                stream, int(firsts[key]), rows, setup, floor, batch.edits
             ):
                 batch.driven.append(slice(start, stop))
                 batch.unmoved.extend(id for id, _, was, now in events if now == was and id >= 0)
@@ -118,14 +128,14 @@ def _conflicts(stream: Stream, setup: Setup) -> Ints:
 
 
 def _stretches(
-    stream: Stream, first: int, conflicts: Ints, setup: Setup, edits: EditLog
+    stream: Stream, first: int, conflicts: Ints, setup: Setup, floor: int | None, edits: EditLog
 ) -> Iterator[_Stretch]:
     """Run a lane over each part of a key that its conflicts can affect, from the row `first`."""
     key = stream.key[first]
     oldest, end = stream.key_bounds[key : key + 2].tolist()
     name, past = stream.key_names[key], stream.events(oldest, first)
     if not setup.skips_windows:
-        lane = Lane(setup, name, edits, past)
+        lane = Lane(setup, name, edits, past, floor)
         for start in range(first, end, _PIECE):
             stop = min(start + _PIECE, end)
             lane.push(stream.events(start, stop))
@@ -143,7 +153,7 @@ def _stretches(
     handled = 0
     while handled < len(conflict_times):
         now, calm_from = conflict_times[handled] - lead, conflict_times[handled] + tail
-        lane = Lane(setup, name, edits, past if past and row_at(now) == first else ())
+        lane = Lane(setup, name, edits, past if past and row_at(now) == first else (), floor)
         # Feed the lane until neither its own edits nor the next conflict's lead are near.
         while now < calm_from:
             start, stop, now = row_at(now), row_at(calm_from), calm_from

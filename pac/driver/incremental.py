@@ -171,8 +171,8 @@ class Driver:
     def _lane(self, key: str) -> Lane:
         if key not in self._lanes:
             calm = self._calm.pop(key, None)
-            lane = self._lanes[key] = Lane(self._setup, key, self.edits, calm.past if calm else ())
-            lane.floor = self._floor
+            past = calm.past if calm else ()
+            lane = self._lanes[key] = Lane(self._setup, key, self.edits, past, self._floor)
             lane.push(calm.waiting if calm else ())
         return self._lanes[key]
 

@@ -21,7 +21,14 @@ from pac.model.stream import Event, stream_order
 class Lane:
     """One key's events on their way from waiting, through open, to final."""
 
-    def __init__(self, setup: Setup, key: str, edits: EditLog, past: Iterable[Event] = ()) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        key: str,
+        edits: EditLog,
+        past: Iterable[Event] = (),
+        floor: int | None = None,
+    ) -> None:
         self._setup, self._policy, self._key, self._edits = setup, setup.policy, key, edits
         self._schedule = Schedule(setup)
         self._waiting: deque[Event] = deque()
@@ -37,7 +44,7 @@ class Lane:
         self._allowance = Allowance(setup.cadence)
         self.last_horizon: int | None = None
         """The horizon of the latest step that called the mechanism."""
-        self.floor: int | None = None
+        self.floor = floor
         """A time that the release of all keys has reached."""
         self._take_past(list(past))
 

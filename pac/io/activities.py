@@ -45,6 +45,11 @@ class Activities:
         linked = np.flatnonzero(self.completes & (latest.to_numpy() >= 0))
         return latest.to_numpy()[linked], linked
 
+    def are_reversed_in(self, release: Stream) -> bool:
+        """Whether a release has some completion before its start."""
+        starts, completes = (release.find(self.stream.id[rows]) for rows in self.links)
+        return bool(((completes >= 0) & (completes < starts)).any())
+
     def left_alone(self, release: Stream) -> int:
         """Of how many linked pairs a release holds just one row."""
         starts, completes = (release.find(self.stream.id[rows]) >= 0 for rows in self.links)

@@ -150,12 +150,15 @@ def _usual(table: pd.DataFrame, free: list[str], role: str) -> list[str]:
 
 def _person(table: pd.DataFrame, free: list[str]) -> list[str]:
     """The column with a person's id. Of several, one that every row has, with the best name."""
-    ranks = {name: rank for name in free if (rank := person_rank(name)) is not None}
-    gaps = {
-        name: (plain_text(cells) == "").mean() for name, cells in table.items() if name in ranks
-    }
-    filled = [name for name in ranks if gaps[name] != 1]
-    return find_columns(table, sorted(filled, key=lambda n: (gaps[n] > 0, ranks[n]))[:1], "key")
+    scores = {}
+    for name, cells in table.items():
+        if name in free and (rank := person_rank(name)) is not None:
+            text = plain_text(cells)
+            filled = text[text != ""]
+            # A `uid` that never repeats names the rows. As the key, it would hide every match.
+            if len(filled) and not (_bare(name) == "uid" and filled.is_unique):
+                scores[str(name)] = len(filled) < len(text), rank
+    return find_columns(table, sorted(scores, key=scores.__getitem__)[:1], "key")
 
 
 def _time(table: pd.DataFrame, free: list[str]) -> list[str]:

@@ -16,11 +16,16 @@ EARLIER_IDS = -(2**40)
 """Below this lie the ids of the released events that are no rows of this input."""
 
 
-def extend(stream: Stream, entries: pd.DataFrame, setup: Setup, *, jobs: int = 1) -> Outcome:
+def extend(
+    stream: Stream, entries: pd.DataFrame, period: range, setup: Setup, *, jobs: int = 1
+) -> Outcome:
     """The release of the stream's rows: old ones as `looked_up` has them, and new ones decided.
 
     The mechanism sees the released events as the past. New rows that lie among or before those
     are decided by themselves, and lose whatever then conflicts with a released event.
+
+    `period` is that of the earlier inputs. An event that was shifted into it would be seen to be
+    missing from their releases.
     """
     out = entries[entries["fate"] == "released"]
     rows = out["row"].to_numpy()
@@ -28,19 +33,22 @@ def extend(stream: Stream, entries: pd.DataFrame, setup: Setup, *, jobs: int = 1
     keys, types, times = (out[name].to_numpy() for name in ("key", "type", "time"))
     final = replace(stream, id=ids, key=keys, type=types, time=times).sorted()
 
-    new = stream.take(is_new(stream, entries))
-    is_late = new.time < _after(final)[new.key]
+    corrected = _corrected(stream, entries)
+    new = stream.take(is_new(stream, entries) & ~corrected)
+    is_late = new.time < np.maximum(_after(final), period.stop)[new.key]
     late = drive(new.take(is_late), setup, jobs=jobs)
     so_far, rest = _joined(late.release, final), new.take(~is_late)
     overtaken = rest.time < _after(so_far)[rest.key]
-    following = _drive_after(so_far, rest.take(~overtaken), setup, jobs)
+    following = _drive_after(so_far, rest.take(~overtaken), period.stop, setup, jobs)
     whole = _joined(so_far, rest.take(overtaken), following.release)
 
     edits = EditLog(withheld=stream.id[_rows_with(entries, entries["fate"] == "withheld")].tolist())
+    edits.withheld += stream.id[corrected].tolist()
     edits.extend(late.edits)
     edits.extend(following.edits)
     is_final = np.isin(whole.id, final.id)
     passed = in_causal_order(whole, is_final, _ranks(whole, stream, out), setup.policy)
+    passed &= is_final | ~_entered(period, whole, stream)
     if setup.gate:
         passed[passed] = without_matches(whole.take(passed), is_final[passed], setup.policy)
     edits.withheld += whole.id[~passed].tolist()
@@ -50,6 +58,21 @@ def extend(stream: Stream, entries: pd.DataFrame, setup: Setup, *, jobs: int = 1
 
 def is_new(stream: Stream, entries: pd.DataFrame) -> Mask:
     return ~np.isin(np.arange(len(stream)), entries["row"])
+
+
+def _corrected(stream: Stream, entries: pd.DataFrame) -> Mask:
+    """New rows with the key and time of an edited row that is gone, and so show that time."""
+    is_edited = (entries["fate"] != "released") | (entries["time"] != entries["input_time"])
+    gone = entries.loc[is_edited & (entries["row"] < 0), ["key", "input_time"]]
+    same = pd.MultiIndex.from_arrays([stream.key, stream.time]).isin(pd.MultiIndex.from_frame(gone))
+    return np.asarray(same & is_new(stream, entries))
+
+
+def _entered(period: range, release: Stream, stream: Stream) -> Mask:
+    """The rows that were shifted into a period from outside it."""
+    rows = stream.find(release.id)
+    was, now = ((period.start <= t) & (t < period.stop) for t in (stream.time[rows], release.time))
+    return np.asarray((rows >= 0) & now & ~was)
 
 
 def _rows_with(entries: pd.DataFrame, which: "pd.Series[bool]") -> Ints:
@@ -71,11 +94,13 @@ def _joined(*streams: Stream) -> Stream:
     return Stream(ids, keys, np.hstack(list(types)), times, streams[0].key_names, names).sorted()
 
 
-def _drive_after(past: Stream, new: Stream, setup: Setup, jobs: int) -> Outcome:
+def _drive_after(past: Stream, new: Stream, floor: int, setup: Setup, jobs: int) -> Outcome:
     """Drive events that follow the past of their keys, and return what becomes of those alone."""
     whole, since = _joined(new, past), _after(past)
     # A mechanism relies on ids that rise with the times.
-    outcome = drive(replace(whole, id=np.arange(len(whole))), setup, jobs=jobs, since=since)
+    outcome = drive(
+        replace(whole, id=np.arange(len(whole))), setup, jobs=jobs, since=since, floor=floor
+    )
     is_past = whole.time < since[whole.key]
 
     def own(ids: Ints) -> tuple[Ints, Mask]:

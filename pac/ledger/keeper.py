@@ -44,9 +44,10 @@ class Keeper:
         if not (self._earlier and len(log.stream)):
             return drive(log.stream, setup, jobs=jobs)
         stream, entries = looked_up(self._earlier.rows, log.stream, self._policy)
-        self._is_new, times = is_new(stream, entries), self._earlier.rows["input_time"]
+        times = self._earlier.rows["input_time"][self._earlier.rows["number"] != file.ADDED]
+        self._is_new = is_new(stream, entries)
         self._overlaps = stream.time.min() < times.max() and times.min() < stream.time.max()
-        return extend(stream, entries, setup, jobs=jobs)
+        return extend(stream, entries, range(times.min(), times.max() + 1), setup, jobs=jobs)
 
     def save(self, log: Log, outcome: Outcome) -> None:
         if self._is_new.any():
@@ -61,7 +62,10 @@ class Keeper:
         if self._earlier:
             yield f"rows that came out as the ledger has them: {known}; new rows: {new}"
         elif new:
-            yield f"started the ledger {self._path}; keep it confidential, and pass it to each run"
+            yield (
+                f"started the ledger {self._path}, which knows of no earlier release; keep it "
+                "confidential, and pass it to each later run"
+            )
 
     @property
     def warnings(self) -> Iterator[str]:

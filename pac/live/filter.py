@@ -174,7 +174,8 @@ class Filter:
             if state["terms"][what] not in (value, older.get(what, value)):
                 raise InputError(
                     f"the state was saved under another {what}; going on could release an event "
-                    "twice, at different times"
+                    "twice, at different times. Go back to it, or start a new state and output "
+                    "with only the events that come later"
                 )
         self._seed, self._counts, self._flow = state["seed"], Counts(**state["counts"]), None
         self._released_since = list(state.get("released since", ()))
@@ -245,6 +246,10 @@ class Filter:
         rules = with_zone_of(past, policy.in_ticks(records.times.clock))
         if not records.shows_transitions:
             return rules
+        self._note(
+            "a start or a completion stands out if its other row is dropped; "
+            "`lifecycle: complete` releases one row for each activity"
+        )
         activities = Activities.of(past, policy) if past else None
         named = map(fold, [*records.form.type, *named_columns(policy)])
         if not activities and fold(records.form.transition or "") in named:

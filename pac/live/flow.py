@@ -79,12 +79,13 @@ class Flow:
         self._admit(batch)
         return {places[place]: reason for place, reason in untimely.items()}
 
-    def count_as_released(self, lines: Iterable[Line], before: Iterable[Line]) -> None:
+    def count_as_released(self, lines: Sequence[Line], before: Iterable[Line]) -> None:
         """Take the lines that went out after the state was saved, and, newest first, the others."""
         if not self._earlier:
             self._earlier = EarlierLines(self._setup)
             self._earlier.start_after(before, self._counts.released)
         self._earlier.add(lines)
+        self._counts.released += len(lines)
 
     def beat(self, tick: int) -> None:
         if self._untimely([tick]).get(0) == OUT_OF_RANGE:
@@ -203,6 +204,7 @@ class Flow:
             self._earlier = None
             return True
         if earlier.claims(key, event, self.records.content(record)):
+            self._counts.released -= 1
             return False
         if not (is_admitted := earlier.admits(key, event)):
             self._counts.released -= 1

@@ -233,7 +233,9 @@ class Records:
         if self._keep_all:
             sources += [(name, name) for name in sorted(own.values())]
         elif own:
-            left_out = ", ".join(name[:40] for name in list(own.values())[:20])
+            roots = {path[0] for path in paths.values()}
+            names = (f"the rest of {n}" if n in roots else n for n in list(own.values())[:20])
+            left_out = ", ".join(name[:40] for name in names)
             self._note(f"left out the fields that the policy does not use: {left_out}")
         if len(self._shapes) >= _SHAPES:
             self._shapes.clear()

@@ -39,6 +39,9 @@ OPERATORS = (
         r"\.?[*?]|\.\+|\.\.\.|…|_",
         "any events; leave it out, since anything may lie between two steps",
     ),
+    Operator(
+        "[\u201c\u201e\u2018`](.+)[\u201c\u201d\u2019`]", "a quoted name; use straight quotes"
+    ),
     Operator(r"(.+?)\s+(?i:within)\s+\d.*", "a time bound; put WITHIN after the closing bracket"),
     Operator(
         r"(.+?)(?:\s*(?:[<>=]=?|!=)\s*-?\d|\s+(?i:where)\s).*",

@@ -30,7 +30,7 @@ def checked_name(name: str) -> str:
     if found := [each for each in names if each.lower() == name.strip().lower()]:
         return found[0]
     cities = {each.rpartition("/")[2]: each for each in sorted(names)}
-    guess = nearest(name, names) if "/" in name else cities.get(nearest(name, cities) or "")
+    guess = nearest(name, names) if "/" in name else cities.get(name.title().replace(" ", "_"))
     hint = f"did you mean {guess!r}?" if guess else "write it as in Europe/Berlin"
     raise InputError(f"unknown time zone {name!r}; {hint}")
 
