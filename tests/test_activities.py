@@ -48,6 +48,8 @@ def test_only_the_rows_with_the_policys_transition_are_events(transition, column
     release = both_ways(events, policy)
     assert set(release.events[column]) == {transition.upper()}
     assert (release.reading.rows, release.reading.other_transitions) == (48, 48)
+    other = {"start": "COMPLETE", "complete": "START"}[transition]
+    assert release.reading.notices == (f"left out the rows with other transitions: 48 {other!r}",)
     assert pac.verify(release.events, policy).ok
 
 

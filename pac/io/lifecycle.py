@@ -59,10 +59,13 @@ def has_transition(table: pd.DataFrame, column: str, wanted: str) -> Mask:
     return np.array([transition_of(cell) == wanted for cell in cells], dtype=bool)[codes]
 
 
-def events_only(table: pd.DataFrame, column: str, wanted: str) -> pd.DataFrame:
-    """The rows that have the transition which the policy's `lifecycle` names."""
+def events_only(
+    table: pd.DataFrame, column: str, wanted: str
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The rows with the transition that `lifecycle` names, and how many have each other one."""
     rows = has_transition(table, column, wanted)
     if len(table) and not rows.any():
         seen = ", ".join(repr(cell[:40]) for cell in plain_text(table[column]).unique()[:10])
         raise table_error(table, f"no row has the transition {wanted!r}; {column} has: {seen}")
-    return table[rows]
+    others = plain_text(table[column][~rows]).value_counts()
+    return table[rows], {str(name): int(count) for name, count in others.items()}

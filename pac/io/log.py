@@ -73,7 +73,8 @@ class Log:
     ends: EndTimes | None = None
     transition: str | None = None
     """The column by which the policy's `lifecycle` chose the rows."""
-    other_transitions: int = 0
+    other_transitions: Mapping[str, int] = field(default_factory=dict)
+    """How many rows it left out with each other transition."""
 
     @classmethod
     def read(cls, table: pd.DataFrame, policy: Draft, *, skip_bad_rows: bool = False) -> Self:
@@ -87,10 +88,9 @@ class Log:
         table, skips = with_names(table, policy.columns), list[tuple[int, str]]()
         table = with_nested(table, named_columns(policy))
         roles = Roles.find(table, policy.columns)
-        size, transition = len(table), None
+        transition, others = None, dict[str, int]()
         if policy.lifecycle and (transition := transition_column(table, policy, roles.type)):
-            table = events_only(table, transition, policy.lifecycle)
-        others = size - len(table)
+            table, others = events_only(table, transition, policy.lifecycle)
         while True:
             try:
                 log = cls._read(table, roles, policy, transition)
@@ -126,11 +126,8 @@ class Log:
         origin, roles = origin_of(self.table), self.roles
         time, type, key = (tuple(map(str, each)) for each in (roles.time, roles.type, roles.key))
         notices = [*origin.notices, *(f"skipped {fault}" for _, fault in self.skips)]
-        if self.other_transitions:
-            notices.append(
-                f"left out the rows with another transition than `lifecycle` names: "
-                f"{self.other_transitions}"
-            )
+        if others := [f"{n} {name[:40]!r}" for name, n in self.other_transitions.items()]:
+            notices.append(f"left out the rows with other transitions: {', '.join(others[:10])}")
         return Reading(
             rows=len(self.table),
             skipped=origin.skipped + sum(count for count, _ in self.skips),
@@ -140,7 +137,7 @@ class Log:
             settings=self.settings,
             tick=str(self.times.clock.duration(1)),
             notices=tuple(notices),
-            other_transitions=self.other_transitions,
+            other_transitions=sum(self.other_transitions.values()),
         )
 
     @cached_property
