@@ -119,12 +119,8 @@ class Run:
 
 def _without_unsettled(outcome: Outcome, setup: Setup) -> Outcome:
     """Withhold what a reader could put an hour off, and so into a private match."""
-    release, withheld, calendar = (
-        outcome.release,
-        list(outcome.edits.withheld),
-        setup.policy.calendar,
-    )
-    while calendar and calendar.declared:
+    release, withheld = outcome.release, list(outcome.edits.withheld)
+    while calendar := setup.policy.declared_calendar:
         passed = ~unsettled_rows(release, calendar)
         if passed.all():
             break

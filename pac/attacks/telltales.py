@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.stats import fisher_exact
 
 from pac.attacks.clues.clock import ODD, hour_surprise
 from pac.model.attack import File
@@ -19,6 +18,8 @@ def telltales(
     original: Stream, release: Stream, file: File, pattern: Pattern, policy: TickPolicy
 ) -> Iterator[str]:
     """A sentence for each way in which the edited rows of a pattern's types stand out."""
+    from scipy.stats import fisher_exact  # It is slow to load.
+
     edited = _edited(original, release)
     own = np.isin(np.arange(len(release)), release.rows_of(pattern.types))
     suspects, others = edited & own, ~edited & own

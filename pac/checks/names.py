@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+import pandas as pd
+
 from pac.io.event_types import tested_columns, tested_text
 from pac.io.log import Log
 from pac.io.times.grammar import is_number
@@ -11,7 +13,7 @@ from pac.model.comparison import number_in
 from pac.model.errors import nearest
 from pac.model.pattern import fold
 from pac.model.policy import Draft
-from pac.model.type_rule import with_codes
+from pac.model.type_rule import Condition, with_codes
 
 # With more values than this, a column holds measurements or free text, and not codes.
 _CODES = 10_000
@@ -52,8 +54,7 @@ def absent_values(log: Log, policy: Draft) -> Iterator[tuple[str, bool]]:
     """
     for name, conditions in with_codes(policy.types).items() if len(log.stream) else ():
         for condition in conditions:
-            columns = tested_columns(log.table, name, condition) or log.roles.type
-            cells = tested_text(log.table, columns).unique()
+            cells = tested_cells(log, name, condition)
             for value in condition.values if len(cells) <= _CODES else ():
                 if any(map(replace(condition, options=(value,)).holds, cells)):
                     continue
@@ -70,6 +71,12 @@ def absent_values(log: Log, policy: Draft) -> Iterator[tuple[str, bool]]:
                         f"; in quotes it is not the file's {same[0]}, so list that if it is meant"
                     )
                 yield f"no row has the value {text!r} of types.{name}{hint}", bool(same)
+
+
+def tested_cells(log: Log, rule: str, condition: Condition) -> "pd.Series[str]":
+    """The distinct cells that a condition of a rule is applied to."""
+    columns = tested_columns(log.table, rule, condition) or log.roles.type
+    return tested_text(log.table, columns).drop_duplicates()
 
 
 def _suggestion(name: str, valid: Iterable[str]) -> str:

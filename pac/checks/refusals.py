@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from pac.checks.names import tested_cells
 from pac.checks.operators import suspects
 from pac.io.cells import text_of
-from pac.io.event_types import tested_columns, tested_text
 from pac.io.log import Log
 from pac.io.table import origin_of, table_error
 from pac.model.comparison import RANGE_ADVICE, number_in, spelling_advice
@@ -93,7 +93,7 @@ def _missing_accents(log: Log, policy: Draft) -> Iterator[str]:
         for condition in rule:
             # Not `fold`ed text: that makes `ss` of a sharp s.
             if accented := [text for text in condition.written if not text.isascii()]:
-                cells = set(map(fold, _cells(log, name, condition)))
+                cells = set(map(fold, tested_cells(log, name, condition)))
                 yield from (text for text in accented if fold(text) not in cells)
 
 
@@ -118,12 +118,7 @@ def _conditions_read_as_values(log: Log, policy: Draft) -> Iterator[str]:
                     advice = "to take any value, leave that column out of the rule"
                 else:
                     continue
-                cells = [fold(cell) for cell in _cells(log, name, condition) if cell]
+                cells = [fold(cell) for cell in tested_cells(log, name, condition) if cell]
                 numbers = cells and all(number_in(c.replace(",", ".")) is not None for c in cells)
                 if value not in cells and (named or numbers):
                     yield f"types.{name}: {value!r} is no comparison, and no cell has it; {advice}"
-
-
-def _cells(log: Log, rule: str, condition: Condition) -> list[str]:
-    columns = tested_columns(log.table, rule, condition) or log.roles.type
-    return list(tested_text(log.table, columns).unique())

@@ -1,5 +1,6 @@
 """All that `check` finds in a policy and a table. `protect` reports the same."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -17,7 +18,11 @@ from pac.model.policy import Draft
 def reading_warnings(log: Log, policy: Draft) -> list[str]:
     """The reasons to think that a count of matches is wrong. Every command shows them."""
     quotes = any(condition.has_codes for rule in policy.types.values() for condition in rule)
-    respelt = [message for message, same in absent_values(log, policy) if same] if quotes else []
+    return _reading_warnings(log, policy, absent_values(log, policy) if quotes else ())
+
+
+def _reading_warnings(log: Log, policy: Draft, absent: Iterable[tuple[str, bool]]) -> list[str]:
+    respelt = [message for message, same in absent if same]
     return [*absent_types(log), *look_alikes(log), *respelt, *guessed_key(log, policy)]
 
 
@@ -31,8 +36,9 @@ class Review:
     @classmethod
     def of(cls, log: Log, policy: Draft, further: list[str], matches: dict[str, int]) -> Self:
         """`further` are the columns to release that the policy does not use."""
-        warnings, notices = reading_warnings(log, policy), list(doubtful_keys(log, policy))
-        notices += [message for message, respelt in absent_values(log, policy) if not respelt]
+        absent = list(absent_values(log, policy))
+        warnings, notices = _reading_warnings(log, policy, absent), list(doubtful_keys(log, policy))
+        notices += [message for message, respelt in absent if not respelt]
         for message, always in containments(log.policy):
             (warnings if always else notices).append(message)
         warnings += [*short_epsilons(log, policy), *short_bounds(log, policy)]

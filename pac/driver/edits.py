@@ -27,7 +27,7 @@ def apply_edit(edit: Edit, step: Step, setup: Setup, added: int) -> list[Event]:
     new = [
         Event(id, type, int(t), int(t)) for id, (type, t) in zip(count(-added - 1, -1), edit.add)
     ]
-    if (calendar := setup.policy.calendar) and calendar.declared:
+    if calendar := setup.policy.declared_calendar:
         # The consumer could take a local time that occurs twice for the other one.
         new = [event for event in new if not calendar.is_repeated(event.time)]
     head = edited([*step.open[:cut], *new], edit.at)

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -33,11 +34,13 @@ class Activities:
             return None
         rows = log.rows_in_order
         starts, completes = (has_transition(rows, column, each) for each in (START, COMPLETE))
+        if not starts.any():
+            return None
         codes, names = pd.factorize(text_of(rows, [n for n in types if n != column] or types))
         activity = pd.factorize(pd.Index(list(map(fold, names)), dtype=object))[0][codes]
-        return cls(log.stream, activity, starts, completes) if starts.any() else None
+        return cls(log.stream, activity, starts, completes)
 
-    @property
+    @cached_property
     def links(self) -> tuple[Ints, Ints]:
         """The row of the latest start before each completion that has one, and the completion's."""
         rows = pd.Series(np.arange(len(self.stream)))

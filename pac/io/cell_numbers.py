@@ -34,8 +34,8 @@ def as_numbers(text: "pd.Series[str]") -> Floats | None:
 
 def lags(log: Log, text: "pd.Series[str]", ticks: Ints) -> Floats | None:
     """How long after some ticks of a log the cells lie, if they are times of its kind."""
-    filled, clock, calendar = (text != "").to_numpy(), log.times.clock, log.policy.calendar
-    zone = calendar.zone if calendar and calendar.declared else None
+    filled, clock, calendar = (text != "").to_numpy(), log.times.clock, log.policy.declared_calendar
+    zone = calendar.zone if calendar else None
     settings = Draft().model_copy(update={**log.times.settings, "timezone": zone})
     with suppress(InputError):
         times = read_times(text[filled].to_frame("cells"), ["cells"], settings)

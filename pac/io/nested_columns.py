@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pac.io.cells import column_of, values_of
-from pac.io.paths import Path, as_object, leaves, nested, starts, take
+from pac.io.paths import Path, as_object, dotted_names, leaves, nested, starts, take
 from pac.io.table import origin_of, set_origin
 from pac.model.pattern import fold
 from pac.model.policy import Draft
@@ -32,8 +32,7 @@ def with_nested(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
     The values move: the other column keeps the rest of each object, and goes if nothing is left.
     So neither a sibling is released with a value, nor an old time with its object.
     """
-    distinct = {fold(name): name for name in map(str, names) if "." in name}
-    for name in sorted(distinct.values(), key=lambda name: -name.count(".")):
+    for name in dotted_names(map(str, names)):
         for parent, further in starts(table.columns.drop_duplicates(keep=False), name):
             table = _moved_out(table, parent, further, name)
     return table

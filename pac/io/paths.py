@@ -19,6 +19,12 @@ class Taken(NamedTuple):
     """A copy of the object without the value, or None if it held nothing else."""
 
 
+def dotted_names(names: Iterable[str]) -> list[str]:
+    """The names that may be paths, each once, with the longest first."""
+    distinct = {fold(name): name for name in names if "." in name}
+    return sorted(distinct.values(), key=lambda name: -name.count("."))
+
+
 def starts(names: Iterable[str], dotted: str) -> list[tuple[str, str]]:
     """The names with which a path starts, longest first, each with the rest of the path."""
     if "." not in dotted:

@@ -33,8 +33,9 @@ def extend(
     keys, types, times = (out[name].to_numpy() for name in ("key", "type", "time"))
     final = replace(stream, id=ids, key=keys, type=types, time=times).sorted()
 
-    corrected = _corrected(stream, entries)
-    new = stream.take(is_new(stream, entries) & ~corrected)
+    unknown = is_new(stream, entries)
+    corrected = unknown & _in_place_of_edited(stream, entries)
+    new = stream.take(unknown & ~corrected)
     is_late = new.time < np.maximum(_after(final), period.stop)[new.key]
     late = drive(new.take(is_late), setup, jobs=jobs)
     so_far, rest = _joined(late.release, final), new.take(~is_late)
@@ -42,8 +43,8 @@ def extend(
     following = _drive_after(so_far, rest.take(~overtaken), period.stop, setup, jobs)
     whole = _joined(so_far, rest.take(overtaken), following.release)
 
-    edits = EditLog(withheld=stream.id[_rows_with(entries, entries["fate"] == "withheld")].tolist())
-    edits.withheld += stream.id[corrected].tolist()
+    withheld = entries["row"][(entries["fate"] == "withheld") & (entries["row"] >= 0)].to_numpy()
+    edits = EditLog(withheld=[*stream.id[withheld].tolist(), *stream.id[corrected].tolist()])
     edits.extend(late.edits)
     edits.extend(following.edits)
     is_final = np.isin(whole.id, final.id)
@@ -60,12 +61,12 @@ def is_new(stream: Stream, entries: pd.DataFrame) -> Mask:
     return ~np.isin(np.arange(len(stream)), entries["row"])
 
 
-def _corrected(stream: Stream, entries: pd.DataFrame) -> Mask:
-    """New rows with the key and time of an edited row that is gone, and so show that time."""
+def _in_place_of_edited(stream: Stream, entries: pd.DataFrame) -> Mask:
+    """The rows with the key and time of an edited row that is gone, and so show that time."""
     is_edited = (entries["fate"] != "released") | (entries["time"] != entries["input_time"])
     gone = entries.loc[is_edited & (entries["row"] < 0), ["key", "input_time"]]
     same = pd.MultiIndex.from_arrays([stream.key, stream.time]).isin(pd.MultiIndex.from_frame(gone))
-    return np.asarray(same & is_new(stream, entries))
+    return np.asarray(same)
 
 
 def _entered(period: range, release: Stream, stream: Stream) -> Mask:
@@ -73,10 +74,6 @@ def _entered(period: range, release: Stream, stream: Stream) -> Mask:
     rows = stream.find(release.id)
     was, now = ((period.start <= t) & (t < period.stop) for t in (stream.time[rows], release.time))
     return np.asarray((rows >= 0) & now & ~was)
-
-
-def _rows_with(entries: pd.DataFrame, which: "pd.Series[bool]") -> Ints:
-    return entries["row"][which & (entries["row"] >= 0)].to_numpy()
 
 
 def _after(stream: Stream) -> Ints:

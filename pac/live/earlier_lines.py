@@ -1,6 +1,6 @@
 """Go on after lines that another version wrote, and that this one may have decided otherwise."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
@@ -39,8 +39,8 @@ class EarlierLines:
         self._setup, self._last_time = setup, -MAX_TICKS
         self._unclaimed: dict[str, list[Line]] = {}
         """By key, the lines for which no event has come yet."""
-        self._watch = Watch(setup.policy.hard if setup.gate else (), setup.policy.window)
-        self._watches: dict[str, Watch] = {}
+        watch = Watch(setup.policy.hard if setup.gate else (), setup.policy.window)
+        self._watches: defaultdict[str, Watch] = defaultdict(watch.anew)
         self._recent: deque[tuple[str, str, int, int]] = deque()
         """What those have seen and may still need: key, type, time and position."""
         self._position = 0
@@ -111,13 +111,14 @@ class EarlierLines:
         earlier._last_time = saved["last_time"]
         for line in map(Line._make, saved["unclaimed"]):
             earlier._unclaimed.setdefault(line.key, []).append(line)
-        for key, type, time, earlier._position in saved["recent"]:
+        for key, type, time, position in saved["recent"]:
+            earlier._position = position
             earlier._passes_gate(key, type, time, withhold=False)
         earlier._position = saved["position"]
         return earlier
 
     def _passes_gate(self, key: str, type: str, time: int, *, withhold: bool) -> bool:
-        watch = self._watches.setdefault(key, self._watch.anew())
+        watch = self._watches[key]
         if watch.completes(type, time, self._position, withhold=withhold) and withhold:
             return False
         self._recent.append((key, type, time, self._position))

@@ -189,8 +189,12 @@ class Filter:
         None of it is released again, and what follows makes no private match with it.
         """
         self._released_since += events
+        self._tell_flow_of_released(before)
+
+    def _tell_flow_of_released(self, before: Iterable[Record] = ()) -> None:
+        """A state from before the first event has no flow, so they wait until one starts."""
         if self._flow and self._released_since:
-            reader = self._records(deepcopy(self._flow.records.form), note=lambda _: None)
+            reader = self._output_reader(self._flow)
             lines = [Line.of(event, reader) for event in self._released_since]
             self._flow.count_as_released(lines, (Line.of(event, reader) for event in before))
             self._released_since = []
@@ -198,12 +202,16 @@ class Filter:
     def _may_come_first(self, events: Iterable[Record]) -> Iterator[int]:
         """The places of the released events that are their key's first, at the earliest time."""
         assert self._flow is not None
-        reader = self._records(deepcopy(self._flow.records.form), note=lambda _: None)
+        reader = self._output_reader(self._flow)
         lines, keys = [Line.of(event, reader) for event in events], set()
         for place, line in enumerate(lines):
             if line.time == lines[0].time and line.key not in keys:
                 keys.add(line.key)
                 yield place
+
+    def _output_reader(self, flow: Flow) -> Records:
+        """Reads released events as the flow reads its input, and leaves the flow as it is."""
+        return self._records(deepcopy(flow.records.form), note=lambda _: None)
 
     def _take(self, events: list[Mapping[str, Any]]) -> dict[int, str]:
         rejected: dict[int, str] = {}
@@ -219,7 +227,7 @@ class Filter:
             else:
                 rejected |= flow.take([event], place)
                 self._flow = None if place in rejected else flow
-                self._count_as_released([], [])
+                self._tell_flow_of_released()
         return rejected
 
     def _release(self) -> list[Record]:

@@ -51,7 +51,7 @@ class Flow:
         span, window = records.times.span, setup.policy.window
         most, margin = MAX_TICKS // (window.parts if window else 1), setup.sway
         spans = [span, range(-most, most)]
-        if (calendar := setup.policy.calendar) and calendar.declared:
+        if calendar := setup.policy.declared_calendar:
             spans.append(calendar.span)
         start, stop = max(each.start for each in spans), min(each.stop for each in spans)
         self._span = range(start + margin, stop - margin)

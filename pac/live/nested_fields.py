@@ -1,6 +1,6 @@
 """Take the nested fields that a live stream uses out of each event, and put them back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from pac.io.paths import Path, starts, take
@@ -8,14 +8,8 @@ from pac.io.times.single.form import Record
 from pac.model.pattern import fold
 
 
-def dotted(names: Iterable[str]) -> list[str]:
-    """The names that may be paths, each once, with the longest first."""
-    distinct = {fold(name): name for name in names if "." in name}
-    return sorted(distinct.values(), key=lambda name: -name.count("."))
-
-
 def flattened(event: Mapping[str, Any], names: list[str]) -> tuple[Record, dict[str, Path]]:
-    """The event with a field for each of the `dotted` names that it has, and where each was.
+    """The event with a field for each of the `dotted_names` that it has, and where each was.
 
     The values move, as they do in `pac.io.nested_columns` for a table.
     """

@@ -14,11 +14,11 @@ from pac.io.json_text import dump
 from pac.io.key_names import person_rank
 from pac.io.lifecycle import transition_of
 from pac.io.nested_columns import named_columns
-from pac.io.paths import Path, leaves, nested, parents_of, starts
+from pac.io.paths import Path, dotted_names, leaves, nested, parents_of, starts
 from pac.io.times.single.choose import time_form
 from pac.io.times.single.form import Record
 from pac.live.activity_fields import field_named, transition_field
-from pac.live.nested_fields import dotted, flattened
+from pac.live.nested_fields import flattened
 from pac.live.types import Text, Types
 from pac.model.errors import InputError, RejectedError
 from pac.model.limits import COLUMNS
@@ -50,7 +50,7 @@ class Form:
         if not isinstance(event, Mapping):
             raise RejectedError(NO_MAPPING)
         _by_fold(event)
-        event, paths = flattened(event, dotted([*named_columns(policy), *keep]))
+        event, paths = flattened(event, dotted_names([*named_columns(policy), *keep]))
         # The first event need not have these two.
         end, named = (
             field_named(event, n) for n in (policy.columns.end, policy.columns.transition)
@@ -98,7 +98,7 @@ class Records:
         self._keep_all, self._note, self._has_rules = keep_all, note, bool(policy.types)
         self._guessed_no_key = not form.key and policy.columns.key is None
         keep = list(keep)
-        self._dotted = dotted([*named_columns(policy), *keep])
+        self._dotted = dotted_names([*named_columns(policy), *keep])
         self.lifecycle = policy.lifecycle
         further = filter(None, [form.end, policy.lifecycle and form.transition])
         self._roles = [*form.time, *form.type, *form.key, *further]

@@ -47,8 +47,8 @@ class Step:
         epsilon = policy.epsilon_of(event.type)
         earliest = max(event.input_time - epsilon, min(self.floor, event.time))
         latest = event.input_time + epsilon
-        if policy.calendar and policy.calendar.declared:
-            first, last = policy.calendar.unrepeated_around(event.input_time)
+        if calendar := policy.declared_calendar:
+            first, last = calendar.unrepeated_around(event.input_time)
             earliest, latest = max(earliest, first), min(latest, last)
         if self.horizon is not None and event.type in policy.causes:
             # Its effect may be the very next event to arrive.

@@ -32,6 +32,11 @@ class TickPolicy:
         return self.epsilon_by_type.get(type, self.epsilon)
 
     @cached_property
+    def declared_calendar(self) -> Calendar | None:
+        """The calendar, unless its zone is only a guess."""
+        return self.calendar if self.calendar and self.calendar.declared else None
+
+    @cached_property
     def max_epsilon(self) -> int:
         return max([self.epsilon, *self.epsilon_by_type.values()])
 
