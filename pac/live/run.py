@@ -6,6 +6,7 @@ from typing import Any
 
 from pac.checks.refusals import refuse_shadowed_rules
 from pac.driver.changes import plain_counts
+from pac.driver.config import DriverConfig
 from pac.driver.saved_state import SavedState
 from pac.io.cells import Record
 from pac.live import long_integers
@@ -33,6 +34,8 @@ class LiveRun:
         self.key_warnings: list[str] = []
         self._released_since: list[Record] = []
         """What another version released. It waits here until there is a stream that can read it."""
+        self._built: tuple[FilterSettings, RecordLayout, int, DriverConfig] | None = None
+        """The last config, after what it was built from. A restore need not learn again."""
 
     def take(self, events: list[Mapping[str, Any]]) -> dict[int, str]:
         """Take in events, and return the reason for each rejected one, by its index."""
@@ -50,6 +53,13 @@ class LiveRun:
                 self.stream = None if index in rejected else stream
                 self._pass_on_released()
         return rejected
+
+    def start_like(self, example: Mapping[str, Any]) -> None:
+        """Settle the layout and the times by a made-up event, which is not taken in."""
+        refuse_shadowed_rules(self.settings.policy)
+        layout = RecordLayout.of(example, self.settings.policy, self.settings.keep)
+        self.stream = self._start(layout)
+        self.stream.reader.fields.select([example])
 
     def notify(self, text: str) -> None:
         """Add a notice, unless it is there already or there are too many."""
@@ -115,7 +125,10 @@ class LiveRun:
             # This raises for a broken event, which must not settle the layout.
             reader.read([first])
         settings.check_key(layout.key)
-        config = build_config(settings, reader, self._seed, self.notify)
+        if not self._built or self._built[:3] != (settings, layout, self._seed):
+            config = build_config(settings, reader, self._seed, self.notify)
+            self._built = settings, deepcopy(layout), self._seed, config
+        config = self._built[3]
         self.notify(layout_notice(reader))
         self.key_warnings = key_warnings(settings.policy, layout, first or {})
         for warning in self.key_warnings:

@@ -122,11 +122,16 @@ class FilterSettings:
         older = {"policy": json.dumps(without_quoting(self.policy))}
         for setting, value in self.fingerprint().items():
             if saved[setting] not in (value, older.get(setting, value)):
-                raise InputError(
-                    f"the state was saved under another {setting}; going on could release an event "
-                    "twice, at different times. Go back to it, or start a new state and output "
-                    "with only the events that come later"
-                )
+                raise changed_setting(setting)
+
+
+def changed_setting(setting: str) -> InputError:
+    """Return the error for a state that was saved under another value of a setting."""
+    return InputError(
+        f"the state was saved under another {setting}; going on could release an event "
+        "twice, at different times. Go back to it, or start a new state and output "
+        "with only the events that come later"
+    )
 
 
 def _digest(log: Log) -> str:

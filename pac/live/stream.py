@@ -20,6 +20,8 @@ from pac.model.errors import RejectedError
 from pac.model.stream import Event
 from pac.model.tick_policy import without_conditions
 
+TOO_LATE = "it is too late: the stream's time has passed it"
+
 
 @dataclass
 class Counts:
@@ -57,6 +59,10 @@ class LiveStream:
         reach = config.cadence.length if config.cadence else 0
         self._key_spellings = KeySpellings(layout.key, reach) if config.mechanism.adds else None
         self._span = _accepted_span(reader.times.span, config)
+
+    @property
+    def config(self) -> DriverConfig:
+        return self._config
 
     def take(self, events: Sequence[Mapping[str, Any]], first: int = 0) -> dict[int, str]:
         """Take in events, and return the reason for each rejected one, by its index from `first`.
@@ -156,7 +162,7 @@ class LiveStream:
             elif now is None or tick - lateness > now:
                 now = tick - lateness
             elif tick < now:
-                reasons[index] = "it is too late: the stream's time has passed it"
+                reasons[index] = TOO_LATE
         self._now = now
         return reasons
 
