@@ -1,0 +1,124 @@
+"""Settle, from a stream's schema alone, everything that all groups of keys have to share."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from pac.driver.config import DriverConfig
+from pac.driver.saved_state import SavedState
+from pac.io.cells import Record
+from pac.io.paths import Path
+from pac.live.filter import Filter, run_of
+from pac.live.layout import RecordLayout
+from pac.live.stream import LiveStream
+from pac.model.duration import Duration
+from pac.model.errors import InputError, error_context
+from pac.model.policy import Policy
+from pac.spark.streaming.timeline import TimeKind, Timeline
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamPlan:
+    """What the driver sends to every executor. It is confidential: it has the seed."""
+
+    policy: Policy
+    options: Mapping[str, Any]
+    """The other arguments of each `Filter`."""
+    first_state: SavedState
+    """The state of a filter that knows the layout, the times and the seed, but has no event."""
+    timeline: Timeline
+    lateness: int
+    """In milliseconds."""
+    hold: int
+    """How many ticks after its new time every event is stable, whatever was edited near it."""
+    period: int
+    """The watermark is rounded down to a multiple of this many milliseconds."""
+    has_order: bool
+    settings: str
+    """What a checkpoint has to agree with, as JSON."""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """Lets an executor keep the mechanism that it has built for this plan."""
+
+    @classmethod
+    def settle(
+        cls,
+        filter: Filter,
+        options: Mapping[str, Any],
+        kind: TimeKind,
+        *,
+        lateness: object,
+        groups: int,
+        order: str | None,
+        schema: str,
+    ) -> Self:
+        """Make the plan for a filter that was built with `options` and has been started."""
+        settings, stream = run_of(filter).settings, stream_of(filter)
+        clock, config = stream.reader.times.clock, stream.config
+        timeline = Timeline.of(kind, settings.policy, clock)
+        with error_context("lateness"):
+            late = timeline.milliseconds(clock.exact(Duration.parse(lateness)))
+        hold = longest_hold(config)
+        assert config.cadence is not None
+        own = {
+            "lateness": late,
+            "number of groups": groups,
+            "order": order,
+            "schema of the released columns": schema,
+        }
+        return cls(
+            policy=settings.policy,
+            options=options,
+            first_state=filter.save(),
+            timeline=timeline,
+            lateness=late,
+            hold=hold,
+            # Spark takes no timeout of 0, which is where a period of 1 would put the first.
+            period=max(2, timeline.milliseconds(max(config.cadence.length, config.max_move))),
+            has_order=order is not None,
+            settings=json.dumps({"filter": settings.fingerprint(), "query": own}),
+        )
+
+
+def stream_of(filter: Filter) -> LiveStream:
+    """Return the stream of a filter that has been started."""
+    stream = run_of(filter).stream
+    assert stream is not None
+    return stream
+
+
+def path_of(layout: RecordLayout, name: str) -> Path:
+    """Return the column of a field, followed by the names that lead to it inside that column."""
+    return tuple(layout.paths.get(name, (name,)))
+
+
+def cell_at(record: Record, path: Path) -> Any:
+    cell: Any = record
+    for name in path:
+        cell = cell[name]
+    return cell
+
+
+def longest_hold(config: DriverConfig) -> int:
+    """Return a number of ticks after which a driver has released every event, by its new time.
+
+    A driver releases an event sooner if no conflict is near. That moment would show the conflicts.
+    """
+    cadence, mechanism = config.cadence, config.mechanism
+    if cadence is None or config.delay is None or cadence.by != "time":
+        raise InputError(
+            "count windows hold an event for as long as the next ones take, which the watermark "
+            "cannot bound; use a time window or WITHIN"
+        )
+    if mechanism.trigger == "event" and (mechanism.shifts or mechanism.adds):
+        raise InputError(
+            "a mechanism that shifts or adds events as each one arrives may hold them until the "
+            "key's next, which the watermark cannot bound; give it another trigger"
+        )
+    # An open event lies in a window that has not closed, or was moved back out of one.
+    undecided = cadence.length + config.delay + config.max_move
+    # A final event waits for as far back as an open one may yet be moved, or a new one be added.
+    overtaken = config.max_move + (cadence.length if mechanism.adds else 0)
+    # The driver and the gate each wait one more tick for ties.
+    return undecided + overtaken + (config.longest_wait or 0) + 2

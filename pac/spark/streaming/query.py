@@ -1,0 +1,198 @@
+"""Hide a policy's private patterns in a streaming DataFrame: `protect_stream`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+from pyspark.sql.streaming.state import GroupStateTimeout
+from pyspark.sql.types import StructType
+
+from pac.api.checking import SpanLike
+from pac.io.columns import kept_names
+from pac.live.filter import Filter, run_of
+from pac.live.layout import RecordLayout
+from pac.model.choices import DEFAULT_DELAY, Unresolved
+from pac.model.errors import InputError, RejectedError
+from pac.model.plugin import Mechanism
+from pac.model.policy import PolicyLike
+from pac.spark.streaming.capacity import DEFAULT_GROUPS, METRICS
+from pac.spark.streaming.columns import StreamColumns, example_of, heartbeat_column, time_kind
+from pac.spark.streaming.executor import call_keeper, run_group, sort_partition
+from pac.spark.streaming.group import COUNTED, COUNTS, OUTPUT_SCHEMA, REJECTED, RELEASED
+from pac.spark.streaming.plan import StreamPlan, stream_of
+from pac.spark.streaming.state import STATE_SCHEMA
+from pac.spark.streaming.timeline import WATERMARKS
+
+REJECTED_COLUMN = "pac_rejected"
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamRelease:
+    """A protected stream. Start one query, on one of its two DataFrames, in append mode.
+
+    A second query would decide anew, and two releases of one stream show what was moved.
+    """
+
+    events: DataFrame
+    """The released events."""
+    events_and_rejects: DataFrame
+    """Confidential: also a row for each rejected one, which is null but for `pac_rejected`."""
+    mechanism: str
+    notices: tuple[str, ...]
+
+
+def protect_stream(
+    dataframe: DataFrame,
+    policy: PolicyLike,
+    *,
+    mechanism: str | Mechanism | None = None,
+    params: Mapping[str, object] | None = None,
+    epsilon: SpanLike | None = None,
+    delay: SpanLike = DEFAULT_DELAY,
+    seed: int | None = None,
+    history: pd.DataFrame | None = None,
+    unresolved: Unresolved = "drop",
+    keep: Iterable[str] = (),
+    keep_all: bool = False,
+    skip_bad_rows: bool = False,
+    lateness: SpanLike = 0,
+    order: str | None = None,
+    heartbeat: str | None = None,
+    groups: int = DEFAULT_GROUPS,
+) -> StreamRelease:
+    """Release the events of a streaming DataFrame as one `Filter` would.
+
+    Args:
+        lateness: how far an event may lie before the latest one of the earlier micro-batches.
+        order: the column that orders a key's events with the same time. Without it, such events
+            are rejected.
+        heartbeat: a column of booleans. A row in which it is true only moves the time on.
+        groups: into how many groups the keys are split. Each has the state of one filter, so this
+            bounds how many cores can work. It cannot change once there is a checkpoint.
+
+    The other arguments are those of `Filter`.
+    """
+    _check_stream(dataframe, groups)
+    options: dict[str, Any] = {
+        "mechanism": mechanism,
+        "params": params,
+        "delay": delay,
+        "seed": seed,
+        "history": history,
+        "unresolved": unresolved,
+        "keep": kept_names(keep),
+        "keep_all": keep_all,
+        "skip_bad_rows": skip_bad_rows,
+    }
+    filter = Filter(policy, epsilon=epsilon, **options)
+    is_heartbeat = heartbeat_column(dataframe.schema, heartbeat)
+    schema = StructType([field for field in dataframe.schema.fields if field.name != heartbeat])
+    plan, columns = plan_stream(
+        filter, options, schema, lateness=lateness, order=order, groups=groups
+    )
+    lines = dataframe.select(*columns.as_lines(plan.timeline, groups, is_heartbeat))
+    output = _counted(_decided(lines, plan))
+    kind, line = sql.col("kind"), sql.col("line")
+
+    def in_order(rows: DataFrame) -> DataFrame:
+        event = columns.as_event(sql.when(kind == RELEASED, line))
+        rejected = sql.struct(sql.col("label").alias("reason"), line.alias("row"))
+        return rows.mapInArrow(sort_partition, OUTPUT_SCHEMA).select(
+            event.alias("event"), sql.when(kind == REJECTED, rejected).alias(REJECTED_COLUMN)
+        )
+
+    return StreamRelease(
+        events=in_order(output.where(kind == RELEASED)).select("event.*"),
+        events_and_rejects=in_order(output.where(kind != COUNTED)).select(
+            "event.*", REJECTED_COLUMN
+        ),
+        mechanism=filter.mechanism,
+        notices=(*filter.notices, *_notices(plan, filter)),
+    )
+
+
+def plan_stream(
+    filter: Filter,
+    options: Mapping[str, Any],
+    schema: StructType,
+    *,
+    lateness: SpanLike,
+    order: str | None,
+    groups: int,
+) -> tuple[StreamPlan, StreamColumns]:
+    """Start a new filter, which was built with `options`, on a schema. This needs no session."""
+    run, example = run_of(filter), example_of(schema)
+    policy = run.settings.policy
+    try:
+        layout = RecordLayout.of(example, policy, run.settings.keep)
+        kind = time_kind(schema, layout, policy)
+        run.start_like(example)
+    except RejectedError as error:
+        raise InputError(f"no row with the columns {schema.names} can be read: {error}") from None
+    columns = StreamColumns.of(schema, stream_of(filter), order)
+    released = columns.released.simpleString()
+    plan = StreamPlan.settle(
+        filter, options, kind, lateness=lateness, groups=groups, order=order, schema=released
+    )
+    return plan, columns
+
+
+def _check_stream(dataframe: DataFrame, groups: int) -> None:
+    if not getattr(dataframe, "isStreaming", False):
+        raise InputError("this is no streaming DataFrame; use `pac.spark.protect` for a table")
+    if any("spark.watermarkDelayMs" in field.metadata for field in dataframe.schema.fields):
+        raise InputError("the stream has a watermark already; leave it out, and give `lateness`")
+    if type(groups) is not int or not 0 < groups < 2**31:
+        raise InputError("`groups` has to be a whole number above 0")
+
+
+def _decided(lines: DataFrame, plan: StreamPlan) -> DataFrame:
+    """Set the watermark, and run each group with its state."""
+    watermarked = (
+        lines.mapInArrow(call_keeper, lines.schema)
+        .withColumn("moment", sql.timestamp_millis("milliseconds"))
+        .withWatermark("moment", f"{plan.lateness} milliseconds")
+    )
+    # Spark has now taken the watermark from this column. It would go on to discard the late rows
+    # by it, which the groups are to count and keep.
+    never_late = sql.timestamp_millis(sql.lit(WATERMARKS.stop))
+    moment = never_late.alias("moment", metadata=watermarked.schema["moment"].metadata)
+    return (
+        watermarked.select(*lines.columns, moment)
+        .groupBy("group")
+        .applyInPandasWithState(
+            partial(run_group, plan),
+            OUTPUT_SCHEMA,
+            STATE_SCHEMA,
+            "append",
+            GroupStateTimeout.EventTimeTimeout,
+        )
+    )
+
+
+def _counted(output: DataFrame) -> DataFrame:
+    """Report the sums of the groups' counts in each micro-batch's progress."""
+    line = sql.when(sql.col("kind") == COUNTED, sql.col("line"))
+    sums = {name: sql.sum(sql.get_json_object(line, f"$.{name}").cast("long")) for name in COUNTS}
+    return output.observe(
+        METRICS, *(sql.coalesce(total, sql.lit(0)).alias(name) for name, total in sums.items())
+    )
+
+
+def _notices(plan: StreamPlan, filter: Filter) -> list[str]:
+    reader = stream_of(filter).reader
+    clock = reader.times.clock
+    period = clock.duration(int(plan.period / plan.timeline.tick))
+    notices = [
+        f"events are released every {period} of the watermark, "
+        f"once it is {clock.duration(plan.hold)} past their new times"
+    ]
+    if not plan.has_order:
+        notices.append("without `order`, a key's events with the same time are rejected")
+    if not reader.layout.key:
+        notices.append("there is no key, so one core does all the work")
+    return notices
