@@ -87,7 +87,6 @@ reference: reference-leaderboard reference-consumer-speed
 	cp figures/privacy-*.png figures/holding.png figures/forms.png figures/reference/
 	cp results/random_streams/totals.csv results/reference/random_streams/
 	cp results/forms/runs.csv results/forms/leads.csv results/reference/forms/
-	$(BIN)/python -m pac.benchmarks.forms.tables results/reference/forms/leads.csv docs/forms-study.md
 
 reference-consumer-speed: install
 	$(BIN)/snakemake consumer_speed --cores all
@@ -99,5 +98,4 @@ reference-leaderboard: install
 	$(BIN)/snakemake leaderboard --cores all --config require_real_data=true
 	mkdir -p results/reference/leaderboard
 	cp $(addprefix results/leaderboard/,runs.csv $(addprefix leaderboard.,csv md tex png) decisions.md decisions.png) results/reference/leaderboard/
-	$(BIN)/python -m pac.benchmarks.leaderboard_docs results/leaderboard/leaderboard.md docs/leaderboard.md
-	$(BIN)/python -m pac.benchmarks.leaderboard_docs results/leaderboard/decisions.md docs/decisions.md
+	$(BIN)/python -m pac.benchmarks.leaderboard_docs results/leaderboard/runs.csv docs

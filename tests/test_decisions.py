@@ -271,5 +271,5 @@ def test_the_docs_show_what_the_published_runs_give():
     published = ROOT / "results/reference/leaderboard"
     comparisons = list(leaderboard_decisions.compare_rankings(read_runs(published / "runs.csv")))
     text = leaderboard_decisions.as_markdown(comparisons)
-    assert (ROOT / "docs/decisions.md").read_text().split(MARK)[1].strip() == text.strip()
+    assert (ROOT / "docs/decisions.md").read_text().split(MARK)[1].strip() == comparisons[0].verdict
     assert (published / "decisions.md").read_text() == text

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from quotes import has_table, reference, unquoted
 
 from pac import Policy, protect
-from pac.benchmarks import optimality, speed
 from pac.benchmarks.claims.decision_rule import WORST_FIRST
 from pac.benchmarks.flink.verdict import faults, read_counts, totals
 from pac.reports.pages import interval_text
@@ -134,15 +134,17 @@ def test_the_readme_quotes_the_privacy_headline():
 
 
 def test_the_flink_page_quotes_the_reference_counts():
-    page, folder = (ROOT / "docs/flink.md").read_text(), ROOT / "results/reference/flink"
+    folder = ROOT / "results/reference/flink"
     counts = read_counts(folder / "counts.csv")
     assert list(faults(counts)) == []
-    assert f"all {len(counts):,} counts equal ours" in page
     sums = totals(counts)
     assert sums.equals(read_counts(folder / "totals.csv"))
-    cells = sums[["private", "public", "withheld", "tied", "at_bound"]].map("{:,}".format)
-    rows = zip(sums["within"], sums["stream"], map(" | ".join, cells.to_numpy()), strict=True)
-    assert "---|\n" + "".join("| {} | `{}` | {} |\n".format(*row) for row in rows) + "\n" in page
+    phrases = [
+        f"in {sums['stream'].nunique() - 1} releases",
+        "finds {} and {} private".format(*sums.query("stream == 'input'")["private"]),
+        f"all {len(counts):,} counts equal ours",
+    ]
+    assert unquoted("docs/flink.md", phrases) == []
 
 
 def verdicts(name):
@@ -166,17 +168,11 @@ def test_the_results_page_gives_the_readings_outside_the_tally():
         assert all(f"about {seeds:,.0f} seeds" in cell for seeds in cases["seeds_needed"].dropna())
 
 
-def solver_table():
+def test_the_papers_solver_gives_the_same_verdicts():
     highs, glpk = (verdicts(name).query("tally") for name in ("checks.csv", "glpk/checks.csv"))
-    for rows in zip(
-        highs.query("claim in ('2', '4')").itertuples(), glpk.itertuples(), strict=True
-    ):
-        cells = (f"{interval_text(row.mean, row.low, row.high)}, {row.verdict}" for row in rows)
-        yield f"| {rows[0].claim} | `{rows[0].measure}` | {' | '.join(cells)} |\n"
-
-
-def test_the_results_page_gives_both_solvers():
-    assert "".join(solver_table()) in (ROOT / "docs/results.md").read_text()
+    shared = ["measure", "verdict"]
+    same_claims = highs.query("claim in ('2', '4')")
+    assert same_claims[shared].to_numpy().tolist() == glpk[shared].to_numpy().tolist()
 
 
 def scaling_table():
@@ -193,12 +189,6 @@ def test_the_results_page_quotes_the_reference_scaling():
     assert "".join(scaling_table()) in (ROOT / "docs/results.md").read_text()
 
 
-BENCHMARKS = [
-    *(f"speed/{table}" for table in speed.TABLES),
-    *(f"optimality/{table}" for table in optimality.TABLES),
-]
-
-
 def benchmark_table(name):
     def shown(cell):
         return f"{cell:,}".removesuffix(".0") if isinstance(cell, int | float) else cell
@@ -207,9 +197,31 @@ def benchmark_table(name):
     return "".join(f"| {' | '.join(map(shown, row))} |\n" for row in rows)
 
 
-@pytest.mark.parametrize("name", BENCHMARKS)
-def test_the_page_on_optimal_quotes_the_reference_tables(name):
-    assert f"---|\n{benchmark_table(name)}\n" in (ROOT / "docs/optimal.md").read_text() + "\n"
+def test_the_page_on_optimal_quotes_the_reference_speed():
+    assert f"---|\n{benchmark_table('speed/targets')}\n" in (ROOT / "docs/optimal.md").read_text()
+    medians = reference("speed/windows").set_index("mechanism")["p50"]
+    phrase = f"`optimal` is {medians['reorder-ilp'] / medians['optimal']:.0f} times as fast"
+    assert unquoted("docs/optimal.md", [phrase]) == []
+
+
+def optimality_on_logs():
+    runs = reference("optimality/logs")
+    assert not runs["withheld"].any()
+    whole, windowed = (runs[runs["delay"] == delay].itertuples() for delay in ("all", "100%"))
+    for run, default in zip(whole, windowed, strict=True):
+        counts = (f"{count:,}" for count in (run.conflicts, run.proved))
+        scores = run.qos, run.qos_bound, default.qos, run.qos_suppress_window
+        yield run.log, run.within, *counts, *(f"{score:.4f}" for score in scores)
+
+
+def test_the_page_on_optimal_quotes_the_reference_quality():
+    assert has_table("docs/optimal.md", optimality_on_logs())
+    seeds = reference("optimality/invoices")
+    phrases = [
+        f"proves {seeds['proved'].sum():,} of the {seeds['conflicted'].sum():,} invoices",
+        f"within {(seeds['qos_bound'] - seeds['qos']).max():.4f} of the bound",
+    ]
+    assert unquoted("docs/optimal.md", phrases) == []
 
 
 def test_the_page_on_live_streams_quotes_the_reference_speeds():

@@ -1,109 +1,78 @@
 """The pages quote the reference results of the target `crowd`."""
 
-from pathlib import Path
-
 import pandas as pd
 import pytest
+from quotes import has_table, reference, unquoted
 
-ROOT = Path(__file__).parents[1]
-
-
-def reference(name):
-    return pd.read_csv(ROOT / f"results/reference/privacy/crowd/{name}.csv")
+PAGE = "docs/crowd.md"
 
 
 def first_seed():
-    return reference("scores").query("seed == 0")
+    return reference("privacy/crowd/scores").query("seed == 0")
 
 
-def lines(rows):
-    def shown(cell):
-        if isinstance(cell, float):
-            return "" if pd.isna(cell) else f"{cell:.3f}"
-        return str(cell)
-
-    return "".join(f"| {' | '.join(map(shown, row))} |\n" for row in rows)
+def shares(*values):
+    return ("" if pd.isna(value) else f"{value:.3f}" for value in values)
 
 
-def label(run):
-    if run.mechanism != "crowd":
-        return f"`{run.mechanism}`"
-    return f"doubt {run.doubt:g}" + (", decoys" if run.decoys else "")
+def label(doubt, decoys):
+    return f"doubt {doubt:g}" + (", decoys" if decoys else "")
 
 
 def curves():
-    runs = first_seed().query("start == 'rounded' and mechanism in ('stealth', 'optimal', 'crowd')")
-    runs = runs[runs["doubt"].isin([0, 0.5, 0.8, 0.95, 1]) | runs["doubt"].isna()]
-    runs = runs[~runs["decoys"] | runs["doubt"].isin([0.5, 0.95])]
-    return lines(
-        (
-            r.workload,
-            label(r),
-            r.qos,
-            r.qos_bound,
-            r.qos_ceiling,
-            r.auc,
-            r.recall_at_90,
-            r.median_recall_at_90,
-        )
-        for name in ("sepsis", "invoices", "diabetes")
-        for r in runs[runs["workload"] == name].itertuples()
-    )
+    runs = first_seed().query("start == 'rounded'")
+    runs = runs.query("mechanism == 'stealth' or doubt in (0.5, 0.95)")
+    for workload in "sepsis", "invoices", "diabetes":
+        for r in runs[runs["workload"] == workload].itertuples():
+            name = label(r.doubt, r.decoys) if r.mechanism == "crowd" else f"`{r.mechanism}`"
+            attacked = r.auc, r.recall_at_90, r.median_recall_at_90
+            yield workload, name, *shares(r.qos, r.qos_ceiling, *attacked)
 
 
-def targets():
-    rows = reference("targets").dropna(subset="doubt").assign(mechanism="crowd")
-    return lines(
-        (r.workload, label(r), r.measure, r.target, r.measured, r.worst_seed, r.met)
-        for r in rows.itertuples()
-    )
-
-
-def spans():
-    runs = first_seed().dropna(subset="span_auc").query("not decoys")
-    runs = runs[runs["mechanism"].isin(["stealth", "crowd"])]
-    return lines(
-        (label(r), r.start if r.mechanism == "crowd" else "", r.span_auc, r.span_recall_at_90)
-        for r in runs.itertuples()
-    )
+def missed():
+    for r in reference("privacy/crowd/targets").query("met != 'yes'").itertuples():
+        yield r.workload, label(r.doubt, r.decoys), f"`{r.measure}`", r.target, *shares(r.measured)
 
 
 def outside():
-    rows = reference("outside").query("doubt < 0.9 and start != 'common'")
-    rows = rows.query("start == 'rounded' or knows == 'face and start'")
+    rows = reference("privacy/crowd/outside").query("doubt < 0.9 and start == 'rounded'")
+    rows = rows[rows["knows"].str.startswith("face and")]
     rows = rows.query("workload != 'invoices' or knows != 'face and start'")
-    for (workload, start, knows), own in rows.groupby(["workload", "start", "knows"], sort=False):
+    for (workload, knows), own in rows.groupby(["workload", "knows"], sort=False):
         worst = own.loc[own["auc_in_crowd"].idxmax()]
-        low, high = worst["auc_in_crowd_low"], worst["auc_in_crowd_high"]
-        interval = f" [{low:.2f}, {high:.2f}]" if low < high else ""
-        knows += f", {start}" if workload == "sepsis" and "start" in knows else ""
-        most = own[["auc", "recall_at_90"]].max()
-        yield lines([(workload, knows, *most, f"{worst['auc_in_crowd']:.2f}{interval}")])
+        text = "{auc_in_crowd:.2f} [{auc_in_crowd_low:.2f}, {auc_in_crowd_high:.2f}]"
+        yield workload, knows, text.format(**worst)
 
 
 def speed():
-    rows = reference("speed").astype(object).itertuples(index=False)
-    return lines((name, *(f"{cell:,}" for cell in cells)) for name, *cells in rows)
+    for name, *cells in reference("privacy/crowd/speed").astype(object).itertuples(index=False):
+        yield name, *(f"{cell:,}" for cell in cells)
 
 
-TABLES = curves, targets, spans, outside, speed
+@pytest.mark.parametrize("rows", [curves, missed, outside, speed])
+def test_the_page_quotes_the_reference_tables(rows):
+    assert has_table(PAGE, rows())
 
 
-@pytest.mark.parametrize("table", TABLES)
-def test_the_page_quotes_the_reference_tables(table):
-    assert f"---|\n{''.join(table())}\n" in (ROOT / "docs/crowd.md").read_text()
-
-
-def test_the_page_quotes_the_range_over_the_invoices_policies():
-    shares = reference("policies")["share"]
-    assert f"from {shares.min():.2f} to {shares.max():.2f}" in (ROOT / "docs/crowd.md").read_text()
+def test_the_page_quotes_the_reference_in_its_text():
+    kept = reference("privacy/crowd/policies")["share"]
+    spans = first_seed().query("workload == 'sepsis' and doubt == 0.5 and not decoys")
+    spans = spans.set_index("start")["span_auc"]
+    phrases = [
+        f"the {len(reference('privacy/crowd/targets'))} targets",
+        f"from {kept.min():.2f} to {kept.max():.2f}",
+        f"{spans['rounded']:.2f} at doubt 0.5, and {spans['common']:.2f} with `start=common`",
+    ]
+    assert unquoted(PAGE, phrases) == []
 
 
 def test_the_readme_quotes_the_headline():
-    page = " ".join((ROOT / "README.md").read_text().split())
     runs = first_seed().query("start == 'rounded' and not decoys").set_index("workload")
     ours = runs.query("doubt == 0.5").loc[["sepsis", "invoices", "diabetes"]]
     theirs = runs.query("mechanism == 'stealth'").loc[ours.index]
-    for rows in ours, theirs:
-        for measure in "qos", "median_recall_at_90":
-            assert "{:.0%}, {:.0%} and {:.0%}".format(*rows[measure]) in page
+    phrases = [
+        "{:.0%}, {:.0%} and {:.0%}".format(*rows[measure])
+        for rows in (ours, theirs)
+        for measure in ("qos", "median_recall_at_90")
+    ]
+    assert unquoted("README.md", phrases) == []

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import language_oracle as oracle
 import pandas as pd
 import pytest
+from quotes import unquoted
 
 import pac
 from pac.benchmarks.flink import forms
-from pac.benchmarks.flink.verdict import form_faults, form_totals, read_counts
+from pac.benchmarks.flink.verdict import form_faults, read_counts
 from pac.benchmarks.settings import INPUT, Flink
 from pac.datasets.random_policies import random_log
 from pac.flink.driver_files import write_events
@@ -293,9 +294,15 @@ def test_the_flink_page_quotes_the_reference_counts_of_the_forms():
     table = read_counts(root / "results/reference/flink/forms.csv")
     assert list(form_faults(table)) == []
     assert list(table["stream"].unique()) == [INPUT, *MECHANISMS]
-    for form, *counts in form_totals(table).to_numpy().tolist():
-        cells = " | ".join(map(str, [*counts[:4], sum(counts[4:])]))
-        assert f"| `{forms.FORMS[form]}` | {cells} |" in page
+    log = table.iloc[0]
+    phrases = [
+        f"{table['form'].nunique()} patterns cover",
+        f"{log['events']:,} events, {log['tied']} of them tied",
+        f"All {len(table)} counts equal ours",
+    ]
+    assert unquoted("docs/flink.md", phrases) == []
     for form, rows in table.query("stream != @INPUT and exclusive > 0").groupby("form"):
         exclusive = table["exclusive"][table["form"] == form].astype(int).astype(str)[1:]
         assert f"| `{rows['pattern'].iloc[0]}` | {' | '.join(exclusive)} |" in page
+        matches = table["flink"][table["form"] == form].iloc[0]
+        assert unquoted("docs/flink.md", [f"has {matches} matches of each pattern"]) == []

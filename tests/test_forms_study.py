@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from quotes import unquoted
 from scipy.stats import ttest_1samp
 
 from pac.benchmarks.forms import workload
 from pac.benchmarks.forms.leads import CELL, leads, share_interval
 from pac.benchmarks.forms.report import report_forms
-from pac.benchmarks.forms.tables import MARK, as_markdown
 from pac.model.negation_mixes import has_unsure_blockers
 from pac.model.policy import Policy, untimed_patterns
 from pac.study.statistics import read_runs
@@ -55,8 +55,16 @@ def test_the_published_runs_are_paired_and_give_the_published_leads():
 
 
 def test_the_page_quotes_the_published_leads():
-    tables = (ROOT / "docs/forms-study.md").read_text().split(MARK)[1]
-    assert tables.strip() == as_markdown(pd.read_csv(PUBLISHED / "leads.csv")).strip()
+    published = pd.read_csv(PUBLISHED / "leads.csv")
+    won = published.query("mechanism == 'optimal'").set_index("form")["won_back"]
+    easy, hard = won[["condition", "inner", "trailing", "leading", "next"]], won[["and", "or"]]
+    phrases = [
+        f"`optimal` wins back {won['plain'].mean():.0%}",
+        f"`NEXT` leave {easy.min():.0%} to {easy.max():.0%}",
+        f"`OR` leave {hard.min():.0%} to {hard.max():.0%}",
+    ]
+    assert unquoted("docs/results.md", phrases) == []
+    assert published.query("mechanism == 'reorder-graph'")["lead"].max() < 0
 
 
 @pytest.mark.thorough

@@ -204,7 +204,8 @@ def test_the_docs_show_what_the_published_runs_give():
         ranking["mean"].reset_index(drop=True)
     )
     text = leaderboard_tables.as_markdown(ranking)
-    assert (ROOT / "docs/leaderboard.md").read_text().split(MARK)[1].strip() == text.strip()
+    quoted = (ROOT / "docs/leaderboard.md").read_text().split(MARK)[1]
+    assert quoted.strip() == leaderboard_tables.headline(ranking)
     assert (PUBLISHED / "leaderboard.md").read_text() == text
     assert (PUBLISHED / "leaderboard.tex").read_text() == leaderboard_tables.as_latex(ranking)
 

@@ -1,4 +1,4 @@
-# The study behind the target `forms`. docs/forms-study.md explains it.
+# The study behind the target `forms`. docs/results.md explains it.
 datasets:
   - {use: "pac.benchmarks.forms.workload:cases", name: cases}
 mechanisms: [suppress-window, optimal, reorder-graph, gate-only]

@@ -123,7 +123,7 @@ def _swaps_table(swaps: pd.DataFrame) -> pd.DataFrame:
 
 
 def as_markdown(comparisons: list[Comparison]) -> str:
-    """Return each verdict with its tables. docs/decisions.md holds a copy."""
+    """Return each verdict with its tables."""
     parts = []
     for _, verdict, table, swaps in comparisons:
         parts += [verdict, markdown_table(table)]

@@ -111,13 +111,17 @@ def _interval(row: dict[Any, Any], measure: Measure) -> str:
     return brief_interval(row["mean"], row["low"], row["high"], measure.digits)
 
 
+def headline(ranking: pd.DataFrame) -> str:
+    """Return the overview and its legend as Markdown. docs/leaderboard.md holds a copy."""
+    seeds = f"Means over {ranking['seeds'].max()} seeds."
+    return f"{markdown_table(overview(ranking))}\n\n{seeds} {LEGEND}"
+
+
 def as_markdown(ranking: pd.DataFrame) -> str:
-    """Return the overview and the tables as Markdown. docs/leaderboard.md holds a copy."""
+    """Return the headline and the tables as Markdown."""
     details = [f"**{title}**\n\n{markdown_table(table)}" for title, _, table in tables(ranking)]
     folded = "<details><summary>Every measure on each data set, with 95% intervals</summary>"
-    seeds = f"Means over {ranking['seeds'].max()} seeds."
-    parts = [markdown_table(overview(ranking)), f"{seeds} {LEGEND}", folded, *details]
-    return "\n\n".join([*parts, "</details>\n"])
+    return "\n\n".join([headline(ranking), folded, *details, "</details>\n"])
 
 
 def as_latex(ranking: pd.DataFrame) -> str:

@@ -1,16 +1,13 @@
-"""Format the leads of the target `forms`. Run as a module, it copies them into the docs."""
+"""Format the leads of the target `forms`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from pac.benchmarks.docs_tables import replace_marked, run_as_command
 from pac.benchmarks.forms.leads import BASE, CELL, CONTROL, OURS, PAPERS
-from pac.reports.pages import Section, interval_text, markdown_table
+from pac.reports.pages import Section, interval_text
 
-MARK = "<!-- The tables, as `make reference` writes them. -->\n"
 FORM_LABELS = {
     "plain": "Plain",
     "or": "OR",
@@ -73,18 +70,3 @@ def _count_row(rows: _Rows) -> dict[str, str]:
         "Withheld": each("withheld", BASE, OURS, PAPERS, CONTROL),
         "Exposed": f"{sum(row['exposed'] for row in rows.values() if row['applicable']):,.0f}",
     }
-
-
-def as_markdown(leads: pd.DataFrame) -> str:
-    return "".join(
-        f"\n**{title}**\n\n{markdown_table(rows)}\n" for title, _, rows in sections(leads)
-    )
-
-
-def copy_tables(leads_csv: Path, page: Path) -> None:
-    """Replace the text between the two marks in `page` with the tables."""
-    replace_marked(page, MARK, as_markdown(pd.read_csv(leads_csv)))
-
-
-if __name__ == "__main__":
-    run_as_command(copy_tables)
