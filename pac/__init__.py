@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Attack",
     "Consumer",
+    "ConsumerRelease",
     "Consumption",
     "Data",
     "Dataset",
@@ -51,6 +52,9 @@ __all__ = [
     "check",
     "consume",
     "dataset",
+    "decrypt",
+    "encrypt",
+    "keygen",
     "match",
     "measure",
     "mechanism",

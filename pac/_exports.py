@@ -8,12 +8,15 @@ from pac.api.counting import match
 from pac.api.mining import mine
 from pac.api.protecting import Release, protect
 from pac.api.run_result import RunResult
+from pac.consumers.encryption import decrypt, encrypt
+from pac.consumers.tables import ConsumerRelease
 from pac.io.files import read, write
 from pac.live.filter import Filter
 from pac.matching.view import Match, View
 from pac.model.attack import Attack, Examples, Knowledge, Suspect, Windows, attack
 from pac.model.data import Data, Dataset, dataset
 from pac.model.errors import EditError, InputError, RejectedError, RuleError, SolverError
+from pac.model.keys import keygen
 from pac.model.measure import measure
 from pac.model.pattern import Pattern
 from pac.model.plugin import Decide, Edit, Mechanism, Step, mechanism

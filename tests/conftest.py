@@ -5,6 +5,7 @@ import signal
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import pytest
 from uci_mock import UciMock
@@ -16,6 +17,12 @@ from pac.datasets import online_retail
 from pac.flink.jars import FOLDER, jar_files
 
 ROOT = Path(__file__).parents[1]
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -50,7 +57,7 @@ def cli(monkeypatch, capsys):
         monkeypatch.setattr(sys, "argv", ["pac", *map(str, arguments)])
         with pytest.raises(SystemExit) as stopped:
             main()
-        return stopped.value.code, *capsys.readouterr()
+        return Finished(stopped.value.code, *capsys.readouterr())
 
     handlers = {number: signal.getsignal(number) for number in ENDING}
     yield run

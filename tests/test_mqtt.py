@@ -8,11 +8,12 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
 import pytest
+import yaml
 from streams import as_lines, parsed
 
 import pac
@@ -110,6 +111,45 @@ def test_the_pipeline_publishes_what_protect_releases(broker, example, tmp_path)
     assert release.changes.shifted
     assert pac.verify(pac.read(received), POLICY).ok
     assert parsed((tmp_path / "pac-rejects.jsonl").read_bytes())[0]["text"] == "broken"
+
+
+def test_each_consumer_has_a_topic_and_the_broker_cannot_read_an_encrypted_one(broker, tmp_path):
+    (port, log), keys = broker, pac.keygen()
+    policy = yaml.safe_load((EXAMPLES / "consumers.yaml").read_text())
+    policy["consumers"]["clinic"]["encrypt"] = keys.public
+    (tmp_path / "policy.yaml").write_text(yaml.safe_dump(policy, sort_keys=False))
+    (tmp_path / "clinic.key").write_text(keys.secret)
+    events = pac.read(EXAMPLES / "events.jsonl")
+    parts = pac.protect(events, policy, mechanism="optimal", seed=7).consumers
+    place = {"MQTT_HOST": "127.0.0.1", "MQTT_PORT": port, "CONSUMERS": "clinic coach"}
+    subscribe = f"mosquitto_sub {' '.join(client(port, 'sensors'))}"
+    readers = {
+        "clinic": f"{subscribe}/clinic | tee on-the-wire | pac decrypt - --key clinic.key",
+        "coach": f"{subscribe}/coach",
+    }
+    with ExitStack() as stack:
+        for name, command in readers.items():
+            file = stack.enter_context((tmp_path / name).open("w"))
+            stack.enter_context(running("sh", "-c", command, stdout=file, cwd=tmp_path))
+        command = EXAMPLES / "mqtt_consumers.sh", "--policy", "policy.yaml", "--seed", "7"
+        script = stack.enter_context(running(*command, environment=place, cwd=tmp_path))
+        wait_for(log, "Sending SUBACK", 3)
+        publish(
+            port, (EXAMPLES / "events.jsonl").read_bytes() + b'{"heartbeat": "2027-01-01 00:00"}\n'
+        )
+        for name, part in parts.items():
+            wait_for(tmp_path / name, "\n", len(part.events))
+            part.write(tmp_path / "expected.jsonl")
+            expected = (tmp_path / "expected.jsonl").read_bytes()
+            expected = pac.decrypt(expected, keys.secret) if part.public_key else expected
+            assert parsed((tmp_path / name).read_bytes()) == parsed(expected) != []
+        wait_for(tmp_path / "on-the-wire", "\n", len(parts["clinic"].events))
+        assert {tuple(line) for line in parsed((tmp_path / "on-the-wire").read_bytes())} == {
+            ("age",)
+        }
+        children = psutil.Process(script.pid).children()
+        next(child for child in children if child.name() == "mosquitto_sub").terminate()
+        assert script.wait(timeout=60) == 0
 
 
 @pytest.mark.thorough

@@ -1,7 +1,7 @@
 """Hide a policy's private patterns in a table: `protect`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from importlib import metadata
 from os import PathLike
@@ -14,11 +14,14 @@ from pac.api.checking import SpanLike
 from pac.api.deferred import Deferred
 from pac.api.report import CONFIDENTIAL, REPORT_FORMAT
 from pac.api.run import Run, RunOptions
+from pac.api.sharing import Sharing
 from pac.api.whole_log import certified, window_advice
 from pac.checks.certificate import Certificate
 from pac.checks.doubt_words import OUTSIDE_THE_DOUBT, gaps
 from pac.checks.rereading import same_types_check
 from pac.checks.review import Review
+from pac.consumers.routing import with_consumers
+from pac.consumers.tables import ConsumerRelease, prepare_parts
 from pac.driver.changes import Changes, TypeChanges, changes_by_type, plain_counts
 from pac.io.fixed_table import fixed_table
 from pac.io.log import Log, Reading
@@ -66,14 +69,19 @@ class Release:
     """For `crowd`: the doubt that the checker of `verify` finds in `events`."""
     qos_bound: float | None = None
     """For `crowd`: the QoS of its linear program, before that is rounded to whole units."""
+    consumers: Mapping[str, ConsumerRelease] = field(default_factory=dict)
+    """Each consumer's part, if the policy has `consumers`. `events` is then the joint release."""
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"proof": self.proof}
 
     def report(self) -> dict[str, Any]:
         """Return everything except the events, as plain values for JSON."""
-        totals = ("qos", "exposed", "utility", "tp", "fp", "fn")
         doubt = self.certificate and {"certificate": asdict(self.certificate)}
+        parts = {
+            name: {"released": len(part.events), "score": _plain_score(part.score)}
+            for name, part in self.consumers.items()
+        }
         return {
             "confidential": CONFIDENTIAL,
             "format": REPORT_FORMAT,
@@ -85,12 +93,18 @@ class Release:
             "columns": list(map(str, self.events.columns)),
             "changes": plain_counts(self.changes, self.policy),
             "by_type": {type: plain_counts(n, self.policy) for type, n in self.by_type.items()},
-            "score": {name: getattr(self.score, name) for name in totals} | asdict(self.score),
+            "score": _plain_score(self.score),
+            **({"consumers": parts} if parts else {}),
             "proof": self.proof and {"optimal": self.proof.optimal, **asdict(self.proof)},
             **(doubt | {"qos_bound": self.qos_bound} if doubt else {}),
             "warnings": list(self.warnings),
             "notices": list(self.notices),
         }
+
+
+def _plain_score(score: Score) -> dict[str, Any]:
+    totals = ("qos", "exposed", "utility", "tp", "fp", "fn")
+    return {name: getattr(score, name) for name in totals} | asdict(score)
 
 
 def protect(
@@ -109,6 +123,8 @@ def protect(
     skip_bad_rows: bool = False,
     jobs: int = 1,
     ledger: str | PathLike[str] | None = None,
+    consumers: Iterable[str] | None = None,
+    pseudonym_key: str | None = None,
 ) -> Release:
     """Hide the policy's private patterns.
 
@@ -127,24 +143,37 @@ def protect(
         jobs: how many processes share the keys. The release is the same for any number.
         ledger: a confidential file that records what was released of this log, so that no later
             release contradicts it. The first run creates it, and every run updates it.
+        consumers: those of the policy's `consumers` whose parts are wanted. By default, all.
+        pseudonym_key: a secret key from `keygen`, which keeps the pseudonyms the same from run to
+            run. By default they come from the seed.
     """
     options = RunOptions.from_arguments(locals())
-    policy = as_policy(policy, Policy).with_epsilon(epsilon)
+    for_all = as_policy(policy, Policy).with_epsilon(epsilon)
+    policy = with_consumers(for_all, consumers)
+    sharing = Sharing.of(
+        policy,
+        for_all,
+        pseudonym_key,
+        seed,
+        keeps_columns=bool(keep or keep_all),
+        has_ledger=bool(ledger),
+    )
+    prepare = partial(_prepare_release, policy=policy, options=options, sharing=sharing)
     if ledger is None:
-        return _prepare_release(Run.of(events, policy, options), policy, options, None)()
+        return prepare(Run.of(events, policy, options), ledger=None)()
     from pac.ledger.file import locked
     from pac.ledger.open_ledger import OpenLedger
 
     with locked(Path(ledger)):
         open_ledger = OpenLedger(Path(ledger), policy)
         run = Run.of(events, policy, options, open_ledger)
-        release = _prepare_release(run, policy, options, open_ledger)()
+        release = prepare(run, ledger=open_ledger)()
         open_ledger.save(run.log, run.outcome)
     return release
 
 
 def _prepare_release(
-    run: Run, policy: Policy, options: RunOptions, ledger: "OpenLedger | None"
+    run: Run, policy: Policy, options: RunOptions, sharing: Sharing, ledger: "OpenLedger | None"
 ) -> Callable[[], Release]:
     """Score a run and collect its warnings and notices. Return a function that adds its table.
 
@@ -158,6 +187,7 @@ def _prepare_release(
     links = run.activities.links if run.activities else None
     changes = Changes.of(stream, outcome, log.policy, links)
     by_type = changes_by_type(stream, outcome, log.times.clock)
+    part_builders = prepare_parts(log, outcome.release, policy, sharing.pseudonyms)
     outcome.release.forget_indexes()
     matches = {name: part.found for name, part in score.private.items()}
     log_edit = outcome.log_edit
@@ -166,7 +196,7 @@ def _prepare_release(
     build_table, certificate = _prepare_table(run, policy)
 
     leaks = gaps(certificate) if certificate else _visible_edit_warnings(run, policy, changes)
-    warnings, notices = [*review.warnings, *leaks], list(review.notices)
+    warnings, notices = [*review.warnings, *leaks, *sharing.warnings], list(review.notices)
     if certificate:
         notices.append(OUTSIDE_THE_DOUBT[certificate.unit])
         notices += window_advice(stream, certificate, score.qos)
@@ -175,6 +205,7 @@ def _prepare_release(
         notices += ledger.notices
     elif (by_type or changes.added) and not run.config.may_retype:
         notices.append(_LEDGER_ADVICE)
+    notices += sharing.notices
     if reason := why_no_proof(run.config):
         notices.append(f"{run.mechanism} gives no proof, since {reason}")
     notices += run.notices(is_optimal=isinstance(proof, Proof) and proof.optimal)
@@ -206,7 +237,10 @@ def _prepare_release(
     def with_table() -> Release:
         table, respelt = build_table()
         spelling = [f"{_RESPELT}: {respelt}"] if respelt else []
-        return release(events=table, notices=(*notices, *spelling, *column_notices))
+        parts = {name: build(table) for name, build in part_builders.items()}
+        return release(
+            events=table, consumers=parts, notices=(*notices, *spelling, *column_notices)
+        )
 
     return with_table
 

@@ -19,6 +19,7 @@ from pac.cli.consume import ConsumeOptions
 from pac.cli.live import StreamOptions
 from pac.cli.options import (
     AsJson,
+    ConsumerOptions,
     Epsilon,
     InputFiles,
     KeepOptions,
@@ -34,7 +35,7 @@ from pac.cli.options import (
 from pac.cli.outputs import refuse_report_on_stdout, save_report, saving_report
 from pac.cli.study import StudyOptions
 from pac.io.atomic import write_text, writing
-from pac.io.formats import FORMATS, Format
+from pac.io.formats import Format
 from pac.io.source import STANDARD
 
 _PLOT_SUFFIXES = ".png", ".pdf", ".svg"
@@ -145,7 +146,8 @@ def protect(
         Path,
         option(
             "OUT",
-            "Write the release to this file, or - for stdout. The suffix sets the format.",
+            "Write the release to this file, or - for stdout. The suffix sets the format. If the "
+            "policy has consumers, this is a folder, which gets a file for each.",
             "--output",
             "-o",
         ),
@@ -161,29 +163,30 @@ def protect(
         Path | None,
         option("FILE", "Record what is released, so that no later release contradicts it."),
     ] = None,
+    consumer_options: ConsumerOptions,
     mechanism_options: MechanismOptions,
     keep_options: KeepOptions,
     source: InputFiles,
 ) -> None:
     """Write the events with the private patterns hidden."""
-    from pac.io.files import output_format
-    from pac.io.table import origin_of
+    from pac.cli.release_files import ReleaseFiles
 
     refuse_report_on_stdout(report)
-    source.refuse_overwrite([output, report, ledger], policy_file, mechanism_options.history)
-    chosen, policy = output_format(output, asked), source.policy(policy_file, pac.Policy)
+    policy = source.policy(policy_file, pac.Policy)
+    files = ReleaseFiles.of(output, asked, consumer_options.chosen(policy))
+    inputs = policy_file, mechanism_options.history, consumer_options.pseudonym_key
+    source.refuse_overwrite([*files.paths, report, ledger], *inputs)
     events = source.read()
-    if str(output) == STANDARD and not asked:
-        of_input = origin_of(events).format
-        if of_input in FORMATS and FORMATS[of_input].is_text:
-            chosen = of_input
-    release = mechanism_options.protect(events, policy, source, keep_options, ledger)
+    files = files.for_input(events)
+    release = mechanism_options.protect(
+        events, policy, source, keep_options, ledger=ledger, **consumer_options.arguments()
+    )
     del events  # Free its memory before the release is written.
     # The proof may take long, and Ctrl-C then must not leave a release without its warnings.
     lines = *summary.reading_lines(release.reading), summary.protect_text(release)
     with saving_report(release.report(), report) if report else nullcontext():
-        pac.write(release.events, output, format=chosen, policy=release.reading.applied_to(policy))
-    summary.to_stderr(*lines)
+        files.write(release)
+    summary.to_stderr(*lines, *summary.remark_lines(files.warnings(), ()))
 
 
 @command(
@@ -198,6 +201,7 @@ def stream(
         str, option("D", "Accept events that arrive up to this late, as in 5s.")
     ] = "0",
     report: Report = None,
+    consumer_options: ConsumerOptions,
     mechanism_options: MechanismOptions,
     keep_options: KeepOptions,
     reader: ReaderOptions,
@@ -208,8 +212,10 @@ def stream(
     arguments = mechanism_options.arguments(reader)
     if arguments.pop("jobs") != 1:
         summary.note("a live stream has one process, whatever --jobs says")
-    filter = pac.Filter(policy, lateness=lateness, **keep_options.arguments, **arguments)
-    save_report(stream_options.run(filter, report, policy_file, mechanism_options.history), report)
+    arguments |= keep_options.arguments | consumer_options.arguments()
+    filter = pac.Filter(policy, lateness=lateness, **arguments)
+    inputs = policy_file, mechanism_options.history, consumer_options.pseudonym_key
+    save_report(stream_options.run(filter, report, *inputs), report)
 
 
 @command(
@@ -388,6 +394,40 @@ def consume(
 ) -> None:
     """Run a service's queries and rules over events, as their consumer would."""
     options.run(rules, source)
+
+
+@command("pac keygen -o clinic.key")
+def keygen(
+    output: Annotated[
+        Path, option("KEY", "Write the secret key to this new file.", "--output", "-o")
+    ],
+) -> None:
+    """Make a consumer's pair of keys: save the secret one, and print the public one."""
+    from pac.cli.keys import save_new_key
+
+    print(save_new_key(output))
+
+
+@command(
+    "pac decrypt clinic.csv.age --key clinic.key -o clinic.csv",
+    "mosquitto_sub -t sensors/clinic | pac decrypt - --key clinic.key",
+)
+def decrypt(
+    *,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="An encrypted file or lines, or - for stdin.")
+    ],
+    key_files: Annotated[
+        list[Path], option("KEY", "The file with the secret key. Repeat it for several.", "--key")
+    ],
+    output: Annotated[
+        Path, option("OUT", "Write this file instead of stdout.", "--output", "-o")
+    ] = Path(STANDARD),
+) -> None:
+    """Decrypt a consumer's file, or its lines as they arrive."""
+    from pac.cli.keys import decrypt_file
+
+    decrypt_file(file, key_files, output)
 
 
 @command("pac study --init", "pac study study.yaml --estimate", "pac study study.yaml --cores 4")

@@ -1,6 +1,6 @@
 """Run `pac stream` with its own options, and make its summary and its report."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,12 +22,23 @@ class StreamOptions:
     """The options for the files and pipes of `pac stream`."""
 
     input: Annotated[Path, option("F", "Read this file instead of stdin.")] = Path(STANDARD)
-    output: Annotated[Path, option("F", "Write this file instead of stdout.", "--output", "-o")] = (
-        Path(STANDARD)
-    )
+    output: Annotated[
+        Path,
+        option(
+            "F", "Write this file instead of stdout. With consumers, a folder.", "--output", "-o"
+        ),
+    ] = Path(STANDARD)
     state: Annotated[
         Path | None, option("DIR", "Keep safepoints here, to resume after a crash.")
     ] = None
+    hand_over: Annotated[
+        bool,
+        option(
+            None,
+            "Go on from --state although the policy's patterns, weights or consumers have changed.",
+            "--hand-over",
+        ),
+    ] = False
     follow: Annotated[bool, option(None, "Wait for the input file to grow.", "--follow")] = False
     rejects: Annotated[
         Path | None,
@@ -56,6 +67,8 @@ class StreamOptions:
             rejects=self.rejects,
             follow=self.follow,
             idle=self._idle_seconds(),
+            consumers=run_of(filter).settings.policy.consumers,
+            hand_over=self.hand_over,
         )
         refuse_overwrite([*files.written, report], [self.input, *inputs])
         processor = files.run(filter, summary.note)
@@ -73,6 +86,7 @@ class StreamOptions:
             "finished": not unfinished,
             "changes": run_of(filter).plain_counts,
             "other_transitions": filter.other_transitions,
+            **({"hand_over": asdict(processor.hand_over)} if processor.hand_over else {}),
             "rejected": processor.rejected,
             "warnings": filter.warnings,
             "notices": filter.notices,

@@ -148,6 +148,32 @@ class KeepOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ConsumerOptions:
+    """The options for a policy with `consumers`."""
+
+    consumer: Annotated[
+        list[str] | None, option("NAME", "Write only this consumer's part; repeat for more.")
+    ] = None
+    pseudonym_key: Annotated[
+        Path | None,
+        option("KEY", "Your own file from `pac keygen`, which keeps pseudonyms from run to run."),
+    ] = None
+
+    def chosen(self, policy: "pac.Policy") -> "pac.Policy":
+        """Return the policy with only the consumers whose parts are to be written."""
+        from pac.consumers.routing import with_consumers
+
+        return with_consumers(policy, self.consumer or None)
+
+    def arguments(self) -> dict[str, Any]:
+        """Read the key, and return the keyword arguments for the library's functions."""
+        from pac.cli.keys import read_key
+
+        key = read_key(self.pseudonym_key) if self.pseudonym_key else None
+        return {"consumers": self.consumer or None, "pseudonym_key": key}
+
+
+@dataclass(frozen=True, kw_only=True)
 class MechanismOptions:
     """The options that choose the mechanism and set it up."""
 
@@ -195,10 +221,10 @@ class MechanismOptions:
         policy: "pac.Policy",
         source: InputFiles,
         keep_options: KeepOptions,
-        ledger: Path | None = None,
+        **more: Any,
     ) -> "pac.Release":
         return pac.protect(
-            events, policy, ledger=ledger, **keep_options.arguments, **self.arguments(source)
+            events, policy, **keep_options.arguments, **self.arguments(source), **more
         )
 
 

@@ -111,12 +111,21 @@ def protect_text(release: Release) -> str:
             *([_table(type_columns, types)] if types else []),
             _edits_line(release.mechanism, changes, if_any),
             f"qos {score.qos:.3f}, exposed {score.exposed}, withheld {changes.withheld}",
+            *([_consumers_table(release)] if release.consumers else []),
             *([_proof_line(release.proof)] if release.proof else []),
             *([_bound_line(release.qos_bound)] if release.qos_bound is not None else []),
             *(_doubt_lines(release.certificate) if release.certificate else []),
             *remark_lines(release.warnings, release.notices),
         ]
     )
+
+
+def _consumers_table(release: Release) -> str:
+    rows = [
+        (name, len(part.events), f"{part.score.qos:.3f}", part.score.exposed)
+        for name, part in release.consumers.items()
+    ]
+    return _table(("consumer", "rows", "qos", "exposed"), rows)
 
 
 def stream_text(filter: Filter, rejected: Mapping[str, int], path: Path) -> str:

@@ -36,6 +36,9 @@ class DriverConfig:
     gate: bool = True
     """Whether the release passes through the gate."""
     seed: int = 0
+    gate_is_last: bool = False
+    """Whether the gate stands after the driver even if it never waits, as it does once a live
+    stream has had a trailing negation."""
 
     @classmethod
     def build(
@@ -101,7 +104,8 @@ class DriverConfig:
     def longest_wait(self) -> int | None:
         """For how many ticks the gate may hold an event, or None if it decides each at once."""
         waiting = (p for p in self.policy.hard if any(each.trailing for each in p.alternatives))
-        return max((p.within or 0 for p in waiting), default=None) if self.gate else None
+        least = 0 if self.gate_is_last else None
+        return max((p.within or 0 for p in waiting), default=least) if self.gate else None
 
     @cached_property
     def conflict_matcher(self) -> OnlineMatcher:

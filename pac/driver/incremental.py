@@ -70,8 +70,10 @@ class Driver:
     further event could share a match with its last one.
     """
 
-    def __init__(self, config: DriverConfig, *, keyed: bool = True) -> None:
-        self.edits = EditLog()
+    def __init__(
+        self, config: DriverConfig, *, keyed: bool = True, edits: EditLog | None = None
+    ) -> None:
+        self.edits = edits or EditLog()
         self.pushed = 0
         """How many events have been taken, which is the id of the next."""
         self.now: int | None = None

@@ -125,15 +125,19 @@ def write(
     """
     require_table(events)
     path = Path(path)
-    name = output_format(path, format)
+    name, policy = output_format(path, format), as_policy(policy, PartialPolicy)
+    with open_output(path) as file:
+        write_to(file, events, name, policy)
+
+
+def write_to(file: BinaryIO, events: pd.DataFrame, name: Format, policy: PartialPolicy) -> None:
+    """Write a table to an open file, in the format with this name."""
     file_format = FORMATS[name]
-    policy = as_policy(policy, PartialPolicy)
     if file_format.is_flat:
         events = with_nested(events, named_columns(policy))
     if file_format.loses_number_spelling:
         events = with_codes_as_text(events, policy)
-    with writing(path), _open_output(path) as file:
-        writers()[name](events, file, policy)
+    writers()[name](events, file, policy)
 
 
 def output_format(path: Path, asked: Format | None = None) -> Format:
@@ -148,6 +152,13 @@ def output_format(path: Path, asked: Format | None = None) -> Format:
         endings = ", ".join(FORMATS[name].suffixes[0] for name in writers())
         raise InputError(f"cannot write {path}: end the name in one of {endings}, and .gz or not")
     return DEFAULT_FORMAT
+
+
+@contextmanager
+def open_output(path: Path) -> Iterator[BinaryIO]:
+    """Open a file, or "-" for stdout, that gets all of the content or none. Compress for .gz."""
+    with writing(path), _open_output(path) as file:
+        yield file
 
 
 @contextmanager

@@ -8,11 +8,15 @@ import pandas as pd
 
 from pac.api.checking import SpanLike
 from pac.api.mechanism_setup import fresh_seed, history_notices, run_notices
+from pac.api.sharing import Sharing
 from pac.checks.operators import misread_operators
+from pac.consumers.routing import with_consumers
 from pac.driver.saved_state import SavedState
 from pac.io.cells import Record
 from pac.io.columns import kept_names
 from pac.io.log import Log
+from pac.live.hand_over import HandOver
+from pac.live.joint import split
 from pac.live.run import LiveRun
 from pac.live.settings import FilterSettings, choose_live
 from pac.live.stream import Counts
@@ -50,9 +54,19 @@ class Filter:
         keep_all: bool = False,
         skip_bad_rows: bool = False,
         lateness: SpanLike = 0,
+        consumers: Iterable[str] | None = None,
+        pseudonym_key: str | None = None,
     ) -> None:
-        policy = as_policy(policy, Policy).with_epsilon(epsilon)
-        past = None if history is None else Log.read(history, policy, skip_bad_rows=skip_bad_rows)
+        self._epsilon = epsilon
+        for_all = as_policy(policy, Policy).with_epsilon(epsilon)
+        policy = with_consumers(for_all, consumers)
+
+        def read_history(policy: Policy) -> Log | None:
+            return (
+                None if history is None else Log.read(history, policy, skip_bad_rows=skip_bad_rows)
+            )
+
+        past = read_history(policy)
         self.mechanism, method, notices = choose_live(mechanism, policy, past)
         with error_context("lateness"):
             late = Duration.parse(lateness)
@@ -64,11 +78,18 @@ class Filter:
             delay=str(delay),
             seed=seed,
             history=past,
+            read_history=read_history,
             unresolved=unresolved,
             keep=tuple(kept_names(keep)),
             keep_all=keep_all,
             lateness=late,
+            pseudonym_key=pseudonym_key,
         )
+        sharing = Sharing.of(
+            policy, for_all, pseudonym_key, seed, keeps_columns=bool(settings.keep or keep_all)
+        )
+        self._sharing_warnings = sharing.warnings
+        notices += [*sharing.notices, *sharing.warnings]
         if past:
             specific = past.policy.sensitive_types.difference(past.policy.generalise.values())
             notices += history_notices(past, specific)
@@ -88,21 +109,27 @@ class Filter:
         """
         if rejected := self._run.take([event]):
             raise RejectedError(rejected[0])
-        return self._release()
+        return self._run.release()
 
     def push_all(self, events: Iterable[Mapping[str, Any]]) -> tuple[list[Record], dict[int, str]]:
         """Push each event in turn. This is faster than calling `push` for each.
 
         Return the events that are now stable, and the reason for each rejected one, by its index.
         """
-        rejected = self._run.take(list(events))
-        return self._release(), rejected
+        rest, released, rejected, done = list(events), list[Record](), dict[int, str](), 0
+        # A hand-over has to be completed after the same event, however the events are batched.
+        while self._run.transition and done < len(rest):
+            rejected |= self._run.take(rest[done : done + 1], done)
+            released += self._run.release()
+            done += 1
+        rejected |= self._run.take(rest[done:], done)
+        return released + self._run.release(), rejected
 
     def advance(self, time: object) -> list[Record]:
         """Move the stream's time on as an event with this time would, and return what is stable."""
         if stream := self._run.stream:
             stream.advance(time)
-        return self._release()
+        return self._run.release()
 
     def flush(self) -> list[Record]:
         """Decide and return all events that are still held.
@@ -111,6 +138,23 @@ class Filter:
         """
         stream = self._run.stream
         return stream.flush() if stream else []
+
+    def split(self, records: Iterable[Record]) -> dict[str, list[Record]]:
+        """Return each consumer's part of the records that one or more calls have returned.
+
+        If the policy has `consumers`, those records are the joint release. The parts have their
+        pseudonyms, and are not encrypted.
+        """
+        return split(records, self._run.running.policy.consumers)
+
+    def hand_over(self, policy: PolicyLike, *, consumers: Iterable[str] | None = None) -> HandOver:
+        """Go on under a policy with other patterns, weights or consumers, and lose no event.
+
+        Return the times from which the new patterns, and up to which the old ones, are guaranteed.
+        Save the state before you pass on any further record.
+        """
+        policy = as_policy(policy, Policy).with_epsilon(self._epsilon)
+        return self._run.hand_over(with_consumers(policy, consumers))
 
     @property
     def counts(self) -> Counts:
@@ -139,6 +183,7 @@ class Filter:
             *(f"no event had the private type {type!r}" for type in sorted(absent)),
             *(str(each) for each in self._misread if settings.policy.spell(each.type) in absent),
             *self._run.key_warnings,
+            *self._sharing_warnings,
             *run_notices(self.mechanism, settings.mechanism, steps, self._run.counts.withheld),
         )
 
@@ -149,10 +194,6 @@ class Filter:
     def restore(self, state: Mapping[str, Any]) -> None:
         """Go on where a filter with the same policy and options was saved."""
         self._run.restore(state)
-
-    def _release(self) -> list[Record]:
-        stream = self._run.stream
-        return stream.release() if stream else []
 
 
 def run_of(filter: Filter) -> LiveRun:

@@ -2,19 +2,21 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from pac.api.mechanism_setup import choose_mechanism
+from pac.consumers.pseudonyms import Pseudonyms
 from pac.driver.config import check_unresolved
 from pac.io.log import Log
 from pac.model.choices import Unresolved
 from pac.model.duration import Clock, Duration
 from pac.model.errors import InputError, error_context
+from pac.model.forms import require_forms
 from pac.model.plugin import Mechanism
-from pac.model.policy import Policy
+from pac.model.policy import Policy, untimed_patterns
 from pac.model.quoting import without_quoting
 from pac.model.tick_policy import TickPolicy
 
@@ -55,10 +57,13 @@ class FilterSettings:
     delay: str
     seed: int | None
     history: Log | None
+    read_history: Callable[[Policy], Log | None]
+    """Reads the same history under another policy."""
     unresolved: Unresolved
     keep: tuple[str, ...]
     keep_all: bool
     lateness: Duration
+    pseudonym_key: str | None = field(repr=False)
 
     def __post_init__(self) -> None:
         self.mechanism.parameters.checked(self.params)
@@ -80,6 +85,11 @@ class FilterSettings:
         if policy.counts_events and self.mechanism.tumbling:
             raise InputError(f"under count windows, {self.name} would release nothing till the end")
         self.check_key(self.policy.columns.key or ())
+
+    def with_policy(self, policy: Policy) -> Self:
+        """Return these settings with another policy, which is checked as the first one was."""
+        require_forms(self.name, self.mechanism.forms, untimed_patterns(policy))
+        return replace(self, policy=policy, history=self.read_history(policy))
 
     def check_key(self, fields: Sequence[str]) -> None:
         """Refuse key fields if the windows count events."""
@@ -104,6 +114,7 @@ class FilterSettings:
 
     def fingerprint(self) -> dict[str, Any]:
         """Return every setting that the release depends on, as plain data."""
+        key = self.pseudonym_key and Pseudonyms.of(self.pseudonym_key, 0).fingerprint
         return {
             # As text, since the order of its rules counts.
             "policy": json.dumps(self.policy.to_dict()),
@@ -115,17 +126,19 @@ class FilterSettings:
             "unresolved": self.unresolved,
             "choice of fields to keep": self.keep_all or sorted(self.keep),
             "lateness": str(self.lateness),
+            **({"pseudonym key": key} if key else {}),
         }
 
     def require_same(self, saved: Mapping[str, Any]) -> None:
         """Refuse the fingerprint of a saved state if any setting differs from ours."""
         older = {"policy": json.dumps(without_quoting(self.policy))}
-        for setting, value in self.fingerprint().items():
-            if saved[setting] not in (value, older.get(setting, value)):
+        for setting, value in (dict.fromkeys(saved) | self.fingerprint()).items():
+            if saved.get(setting) not in (value, older.get(setting, value)):
+                hand_over = "change it with --hand-over, " if setting == "policy" else ""
                 raise InputError(
                     f"the state was saved under another {setting}; going on could release an event "
-                    "twice, at different times. Go back to it, or start a new state and output "
-                    "with only the events that come later"
+                    f"twice, at different times. Go back to it, {hand_over}or start a new state "
+                    "and output with only the events that come later"
                 )
 
 

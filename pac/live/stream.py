@@ -7,6 +7,7 @@ from itertools import compress
 from typing import Any
 
 from pac.driver.config import DriverConfig
+from pac.driver.hand_over import unreleased_times
 from pac.driver.holding_gate import Released
 from pac.driver.incremental import Driver
 from pac.driver.saved_state import SavedState
@@ -14,6 +15,7 @@ from pac.io.cells import Record
 from pac.io.times.single.base import OUT_OF_RANGE
 from pac.live.derived_fields import EndField, KeySpellings
 from pac.live.earlier_lines import EarlierLines, Line
+from pac.live.joint import Router
 from pac.live.reader import Batch, RecordReader
 from pac.model.duration import MAX_TICKS
 from pac.model.errors import RejectedError
@@ -38,9 +40,15 @@ class LiveStream:
     """A stream from its first event on. It keeps each record while the driver decides its event."""
 
     def __init__(
-        self, reader: RecordReader, config: DriverConfig, lateness: int, counts: Counts
+        self,
+        reader: RecordReader,
+        config: DriverConfig,
+        lateness: int,
+        counts: Counts,
+        router: Router | None = None,
     ) -> None:
-        self.reader, self._config, self._lateness, self._counts = reader, config, lateness, counts
+        self.reader, self.config, self._lateness, self._counts = reader, config, lateness, counts
+        self._router = router
         layout = reader.layout
         self.driver = Driver(config, keyed=bool(layout.key))
         self.absent_types = set(without_conditions(config.policy, config.policy.sensitive_types))
@@ -87,7 +95,7 @@ class LiveStream:
     def count_as_released(self, lines: Sequence[Line], before: Iterable[Line]) -> None:
         """Take in the lines written since the state was saved, and, newest first, those before."""
         if not self._earlier:
-            self._earlier = EarlierLines(self._config)
+            self._earlier = EarlierLines(self.config)
             self._earlier.start_after(before, self._counts.released)
         self._earlier.add(lines)
         self._counts.released += len(lines)
@@ -112,6 +120,31 @@ class LiveStream:
         rest = self._rebuilt(self.driver.flush())
         self._now = self.driver.now
         return stable + rest
+
+    @property
+    def first_untouched_tick(self) -> int:
+        """The tick from which on only events that are still to come can be released."""
+        assert self._now is not None
+        latest = max([self._now, *(tick for tick, *_ in self._waiting)])
+        return latest + self.config.max_move // 2 + 1
+
+    def is_well_past(self, tick: int) -> bool:
+        """Return whether the stream's time is so late that events up to a tick are normally out."""
+        config = self.config
+        wait = config.look_back + config.max_move + (config.delay or 0) + (config.longest_wait or 0)
+        is_timed = not config.policy.counts_events
+        return self._now is not None and self._now > tick + (wait if is_timed else config.max_move)
+
+    def reload_driver(self) -> None:
+        """Save and restore the driver, which then acts alike whenever it was last restored."""
+        old = self.driver
+        self.driver = Driver(self.config, keyed=bool(self.reader.layout.key), edits=old.edits)
+        self.driver.restore(old.save())
+
+    def may_release_by(self, tick: int) -> bool:
+        """Return whether an event that the driver holds could be released at or before a tick."""
+        latest = tick + self.config.max_move
+        return any(time <= latest for time in unreleased_times(self.driver.save()))
 
     def save(self) -> SavedState:
         retyped = self.driver.edits.retyped
@@ -140,7 +173,7 @@ class LiveStream:
             self._key_spellings.restore(saved["keys"])
         self.other_transitions = saved.get("other transitions", 0)
         if earlier := saved.get("earlier"):
-            self._earlier = EarlierLines.restored(self._config, earlier)
+            self._earlier = EarlierLines.restored(self.config, earlier)
         self.driver.edits.steps.update(saved["steps"])
         self.driver.edits.retyped.update(saved.get("retyped", ()))
         self.driver.restore(saved["driver"])
@@ -164,7 +197,7 @@ class LiveStream:
         """Pass accepted events to the driver, or hold them while a late one may precede them."""
         if self.absent_types:
             # A general type needs no event of its own, if one of its members occurs.
-            policy = self._config.policy
+            policy = self.config.policy
             types = without_conditions(policy, batch.types) if policy.subtypes else batch.types
             for type in self.absent_types.intersection(types):
                 self.absent_types -= {type, *policy.general_types(type)}
@@ -217,16 +250,21 @@ class LiveStream:
             for record, (_, event) in zip(records, released, strict=True):
                 times.write(record, event.time)
         counts.released += len(records)
+        written: Iterable[tuple[str, Event]] = released
         if earlier := self._earlier:
-            records = [
-                record
+            are_new = [
+                self._should_write(earlier, key, event, record)
                 for (key, event), record in zip(released, records, strict=True)
-                if self._should_write(earlier, key, event, record)
             ]
+            written, records = compress(released, are_new), list(compress(records, are_new))
         if retyped:
             retyped.difference_update(event.id for _, event in released)
         self._forget_decided()
-        return self.reader.fields.nest_roles(records)
+        records = self.reader.fields.nest_roles(records)
+        if router := self._router:
+            pairs = zip(written, records, strict=True)
+            return [router.joint(record, key, e.type, e.time) for (key, e), record in pairs]
+        return records
 
     def _should_write(self, earlier: EarlierLines, key: str, event: Event, record: Record) -> bool:
         """Return whether an event is not among the earlier lines, and may follow them."""

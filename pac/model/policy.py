@@ -21,13 +21,14 @@ from pydantic import (
 from pac.model import limits
 from pac.model.calendar import Calendar
 from pac.model.choices import DateOrder, DecimalMark, EpochUnit
+from pac.model.consumer_settings import ConsumerSettings, check_consumers, refuse_unsafe_parts
 from pac.model.duration import MAX_TICKS, Clock, Duration
 from pac.model.errors import InputError, error_context
 from pac.model.hierarchy import accepting_members, check_variants, members_by_type
 from pac.model.language.syntax import EventTest, walk
 from pac.model.negation_mixes import refuse_unsafe_mixes
 from pac.model.pattern import Pattern, Query, fold, with_alternatives
-from pac.model.schema import Schema, as_list
+from pac.model.schema import Name, Schema, as_list
 from pac.model.subtypes import Subtypes, subtypes_by_type
 from pac.model.tick_policy import TickPolicy
 from pac.model.type_rule import Condition, parse_rule, rule_settings, with_codes
@@ -145,6 +146,8 @@ class PartialPolicy(Schema):
     """Pairs of types (cause, effect) whose events must not swap."""
     generalise: dict[str, str] = {}
     """For a type, the more general one that a mechanism may give its events."""
+    consumers: dict[Name, ConsumerSettings] = {}
+    """The services that each get a part of one joint release, by name."""
 
     @field_validator("epsilon", mode="before")
     @classmethod
@@ -188,6 +191,10 @@ class PartialPolicy(Schema):
             private = untimed_patterns(self)[: len(self.private)]
             check_variants(private)
             refuse_unsafe_mixes([pattern for pattern in private if pattern.hard])
+        if self.consumers:
+            check_consumers(self.consumers, self.public)
+            private = untimed_patterns(self)[: len(self.private)]
+            refuse_unsafe_parts(private, counts_events=has_count_windows(self))
         return self
 
     def _refuse_named_subtypes(self) -> None:

@@ -36,7 +36,9 @@ def prepare(
         pool, within, policy = _mine_patterns(data, policy)
     if pool and subtypes_of(policy):
         # The pool replaces the policy's patterns, whose conditions would split the pool's types.
-        policy = PartialPolicy.from_dict(policy.to_dict() | {"private": {}, "public": {}})
+        policy = PartialPolicy.from_dict(
+            policy.to_dict() | dict.fromkeys(["private", "public", "consumers"])
+        )
     log = Log.read(data.events, policy, skip_bad_rows=data.skip_bad_rows)
     if not len(log.stream):
         raise table_error(data.events, "there is no event")

@@ -52,6 +52,7 @@ _BY_FIRST_BYTES = {
     rb"MATLAB \S+ MAT-file": _unread("a MATLAB file", "save the table as CSV with writetable"),
     rb"Obj\x01": _unread("an Avro file", "export it as JSON Lines or Parquet"),
     rb"[\x0c\x0e].{7}\.FIT": _unread("a FIT file", "export it as CSV"),
+    rb"age-encryption\.org/": _unread("encrypted", "decrypt it first: pac decrypt FILE --key KEY"),
     rb"%PDF-": _unread("a PDF document", "export the events as CSV"),
     rb"BZh\d1AY": _packed("a bzip2 archive", "bunzip2"),
     rb"\xfd7zXZ": _packed("an xz archive", "unxz"),

@@ -8,6 +8,8 @@ from pac.driver.saved_state import SavedState
 from pac.io.cells import Record
 from pac.io.formats.json_lines import dump_lines
 from pac.live.filter import Filter, run_of
+from pac.live.hand_over import HandOver
+from pac.live.pipe.consumer_sinks import ConsumerSinks
 from pac.live.pipe.line_kinds import (
     TOO_LONG,
     Broken,
@@ -20,6 +22,7 @@ from pac.live.pipe.lines import LineReader, Position, stop_signals
 from pac.live.pipe.safepoint import Safepoints, code_digest
 from pac.live.pipe.sinks import Rejects, Sink
 from pac.model.errors import InputError, RejectedError
+from pac.model.policy import Policy
 
 
 @dataclass
@@ -29,9 +32,15 @@ class LineProcessor:
     filter: Filter
     lines: LineReader
     output: Sink
+    """Gets the release. With consumers, that is the joint one, which is kept only to resume."""
+    parts: ConsumerSinks
     rejects: Rejects
     safepoints: Safepoints | None
     notify: Callable[[str], None]
+    may_hand_over: bool = False
+    """Whether the state may have another policy than the filter."""
+    hand_over: HandOver | None = None
+    """The hand-over that this run made."""
     rejected: Counter[str] = field(default_factory=Counter)
     """The number of rejected lines for each reason. A reason quotes nothing from a line."""
     _line_number: int = 0
@@ -40,13 +49,17 @@ class LineProcessor:
     _notices_shown: int = 0
     _fragment: bytes = b""
     """The start of a line that another version did not finish."""
+    _next_policy: Policy | None = None
+    """The policy to pass to, once this run has repeated all that a killed one wrote."""
 
     def run(self, idle: float | None = None) -> None:
         """Process the input until it ends or a signal comes. Flush after `idle` quiet seconds."""
         with stop_signals() as stop_fd:
             self._resume()
+            self._hand_over_when_level()
             for batch in self.lines.batches(stop_fd, idle):
                 self._write(self.filter.flush() if batch is None else self._take(batch))
+                self._hand_over_when_level()
                 if self.safepoints and self.safepoints.is_due:
                     self._save()
             if self._last_line_is_complete():
@@ -72,9 +85,25 @@ class LineProcessor:
         self._write(self.filter.flush())
         self.output.cut_fragment(self._fragment)
         self._fragment = b""
-        if self.output.ahead:
-            raise self._diverged()
+        if sink := self._ahead:
+            raise sink.diverged()
+        self._hand_over_when_level()
         self._save()
+
+    @property
+    def _ahead(self) -> Sink | None:
+        """A file with lines that a killed run wrote, and that this run has not reached."""
+        return self.output if self.output.ahead > len(self._fragment) else self.parts.ahead
+
+    def _hand_over_when_level(self) -> None:
+        if self._next_policy is None or self._ahead:
+            return
+        run, policy, self._next_policy = run_of(self.filter), self._next_policy, None
+        self.hand_over = run.hand_over(policy)
+        self.parts.open(run.running.policy.consumers)
+        self._save()
+        for notice in self.hand_over.notices():
+            self.notify(notice)
 
     def _take(self, batch: list[bytes]) -> list[Record]:
         """Push consecutive events together, handle other lines singly, and return the release."""
@@ -124,11 +153,16 @@ class LineProcessor:
 
     def _write(self, events: list[Record]) -> None:
         """Write released events, and show the filter's new notices."""
-        if events and not self.output.write(self._after_fragment(dump_lines(events))):
-            raise self._diverged()
+        if events:
+            self.output.write_or_refuse(self._after_fragment(dump_lines(events)))
+            self._write_parts(events)
         for notice in self.filter.notices[self._notices_shown :]:
             self.notify(notice)
             self._notices_shown += 1
+
+    def _write_parts(self, events: list[Record]) -> None:
+        if run_of(self.filter).settings.policy.consumers:
+            self.parts.write(self.filter.split(events))
 
     def _after_fragment(self, data: bytes) -> bytes:
         """Put first a line that finishes the fragment and may come next, or cut the fragment."""
@@ -153,36 +187,30 @@ class LineProcessor:
             before = map(parse_event, self.output.lines_behind())
             run_of(self.filter).count_as_released(since, before)
         except InputError:
-            raise self._diverged() from None
+            raise self.output.diverged() from None
         self.output.write(whole)
+        self._write_parts(run_of(self.filter).routed(since))
         self._fragment = rest
-
-    def _diverged(self) -> InputError:
-        return InputError(
-            f"{self.output.name} holds other events than this run releases, so the output, the "
-            "input or the mechanism has changed since the crash; nothing more was written"
-        )
 
     def _resume(self) -> None:
         """Go on from the last safepoint, or take the first one."""
-        if not self.safepoints:
-            return
-        if (saved := self.safepoints.load()) is None:
-            if self.output.size:
-                raise InputError(
-                    f"{self.output.name} is not empty, and there is no state for it; going on "
-                    "could release its events twice, at different times"
-                )
+        run = run_of(self.filter)
+        saved = self.safepoints.load() if self.safepoints else None
+        if saved is None:
+            if self.safepoints:
+                self.output.require_empty()
+            self.parts.open(run.running.policy.consumers)
             # The seed has to be on disk before anything that it decides.
             self._save()
             return
-        self.filter.restore(saved["filter"])
+        wanted = run.settings
+        run.restore(saved["filter"], with_its_policy=self.may_hand_over)
+        if run.settings.fingerprint()["policy"] != wanted.fingerprint()["policy"]:
+            run.check_hand_over(wanted.policy)
+            self._next_policy = wanted.policy
         self.lines.seek(Position(*saved["input"]))
-        written = Position(*saved["output"])
-        if not written.matches(self.output.fd):
-            raise InputError(f"{self.output.name} is not the output that the state is for")
-        self.output.cut_zeros(written.offset)
-        self.output.resume(written)
+        self.output.resume_output(*saved["output"])
+        self.parts.open(run.running.policy.consumers, saved.get("consumers"))
         self.rejects.resume(saved["rejects"])
         self._line_number, self._inside_line = saved["line"], saved["inside_line"]
         self.rejected.update(saved["rejected"])
@@ -197,6 +225,7 @@ class LineProcessor:
     def _save(self, *, flushing: bool = False) -> None:
         def state() -> SavedState:
             self.output.sync()
+            parts = self.parts.save()
             return {
                 "input": astuple(self.lines.position),
                 "line": self._line_number,
@@ -208,6 +237,7 @@ class LineProcessor:
                 "code": code_digest(),
                 "fragment": self._fragment.hex(),
                 "filter": self.filter.save(),
+                **({"consumers": parts} if parts else {}),
             }
 
         if self.safepoints:

@@ -46,6 +46,31 @@ class Sink:
         self.position = position
         self.ahead = max(0, self.size - position.offset)
 
+    def resume_output(self, offset: int, crc: int) -> None:
+        """Go back to a saved position, if the file still begins as it did."""
+        written = Position(offset, crc)
+        if not written.matches(self.fd):
+            raise InputError(f"{self.name} is not the output that the state is for")
+        self.cut_zeros(offset)
+        self.resume(written)
+
+    def require_empty(self) -> None:
+        if self.size:
+            raise InputError(
+                f"{self.name} is not empty, and there is no state for it; going on could release "
+                "its events twice, at different times"
+            )
+
+    def diverged(self) -> InputError:
+        return InputError(
+            f"{self.name} holds other events than this run releases, so the output, the input or "
+            "the mechanism has changed since the crash; nothing more was written"
+        )
+
+    def write_or_refuse(self, data: bytes) -> None:
+        if not self.write(data):
+            raise self.diverged()
+
     def lines_ahead(self) -> tuple[bytes, bytes]:
         """Return the whole lines after the position, and the start of an unfinished last line."""
         starts = range(self.position.offset, self.size, _BLOCK)
