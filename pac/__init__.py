@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 __all__ = [
     "Attack",
     "Consumer",
-    "ConsumerRelease",
     "Consumption",
     "Data",
     "Dataset",

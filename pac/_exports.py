@@ -9,7 +9,6 @@ from pac.api.mining import mine
 from pac.api.protecting import Release, protect
 from pac.api.run_result import RunResult
 from pac.consumers.encryption import decrypt, encrypt
-from pac.consumers.tables import ConsumerRelease
 from pac.io.files import read, write
 from pac.live.filter import Filter
 from pac.matching.view import Match, View

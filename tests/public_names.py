@@ -27,6 +27,7 @@ DOCUMENTED_PATHS = [
     "pac.testing.random_case",
     "pac.flink.engine.run_flink",
     "pac.flink.engine.Search",
+    "pac.Filter.hand_over",
 ]
 PLUG_IN_GROUPS = "pac.mechanisms", "pac.attacks", "pac.datasets", "pac.measures"
 

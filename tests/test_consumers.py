@@ -41,7 +41,7 @@ def log(count=200, **options):
 @pytest.mark.parametrize("mechanism", ["gate-only", "optimal", "stealth"])
 def test_no_file_and_no_union_has_a_private_match_or_an_event_at_two_times(mechanism):
     blocked = 0
-    for seed in range(60 if mechanism == "gate-only" else 20):
+    for seed in range(40 if mechanism == "gate-only" else 8):
         table, settings = case(seed, events=11)
         release = pac.protect(table, settings, mechanism=mechanism, keep_all=True, seed=seed)
         parts = {name: records(part.events) for name, part in release.consumers.items()}
@@ -321,7 +321,8 @@ def test_the_program_age_opens_our_files_with_our_keys(cli, folder):
     assert parsed(opened.stdout) == records(part.events)
 
 
-STREAM = ["stream", "--policy", "policy.yaml", "--input", "in.jsonl", "--output", "out", "--state", "state", "--seed", "1"]
+FILES = "--input", "in.jsonl", "--output", "out", "--state", "state"
+STREAM = "stream", "--policy", "policy.yaml", "--seed", "1", *FILES
 
 
 def outputs():

@@ -281,7 +281,7 @@ def edit(name, old, new, last=False):
         (edit("out", b'"A"', b'"B"'), [], "is not the output"),
         (edit("out", b"time", b"Time", last=True), [], "holds other events"),
         (edit("out", b"}", b"}\n{}\n", last=True), [], "holds other events"),
-        (edit("s/safepoint.json", b'"format": 2', b'"format": 3'), [], "has the format 3"),
+        (edit("s/safepoint.json", b'"format": 2', b'"format": 4'), [], "has the format 4"),
         (edit("s/safepoint.json", b'"line": 3', b'"line": 4'), [], "is damaged"),
         (lambda: Path("s/safepoint.json").write_text(""), [], "is damaged"),
         (lambda: shutil.rmtree("s"), [], "is not empty, and there is no state"),
