@@ -32,7 +32,7 @@ def copy_package(folder):
 
 
 def tutorial_steps():
-    return re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S)
+    return re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/studies.md").read_text(), re.M | re.S)
 
 
 class Project:

@@ -37,7 +37,7 @@ def test_from_pip_install_to_a_figure_and_a_table(tmp_path):
     assert done.stdout.splitlines()[-1].startswith(str(folder / ".venv"))
     assert "21 runs to do: about" in done.stdout
 
-    for name in re.findall(r"^\| `(paper/.*?)`", (ROOT / "docs/tutorial.md").read_text(), re.M):
+    for name in re.findall(r"^\| `(paper/.*?)`", (ROOT / "docs/studies.md").read_text(), re.M):
         assert (folder / name).is_file()
     page = re.search(rb"MediaBox \[ 0 0 ([\d.]+)", (folder / "paper/figures/main.pdf").read_bytes())
     assert float(page[1]) == pytest.approx(3.4 * 72)

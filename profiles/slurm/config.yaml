@@ -1,5 +1,5 @@
 # snakemake --profile profiles/slurm --config study=my.yaml
-# The nodes have to share this folder and its Python environment. See docs/clusters.md.
+# The nodes have to share this folder and its Python environment. See docs/workflow.md.
 
 executor: slurm
 jobs: 100

@@ -1,4 +1,22 @@
-"""Phase 1, utility maximisation (section 4.1): which pairs to reverse, and which to keep."""
+"""Phase 1, utility maximisation (section 4.1): which pairs to reverse, and which to keep.
+
+The paper describes it in words alone, so this integer program is ours:
+
+- Each adjacent pair of a private match has a binary, which is 1 if the pair is reversed. A causal
+  pair, a pair of one type and a pair whose order an earlier step fixed have none. With
+  `skip_far_pairs`, nor has a pair that is too far apart for epsilon.
+- A public match is lost, at the cost of its weight, if any two of its events are reversed or the
+  plan gives up one of its pairs. Events that did not match become a false match if the plan
+  reverses all their pairs that are in the wrong order, and no other pair of them.
+- A private match with no reversed pair costs the penalty of equation 3. A hard one costs more than
+  all else together, so it is left only if no plan hides it, and the others are still hidden.
+- Among equally good plans, the one with fewer reversals wins.
+- R is the adjacent pairs of the public matches that stay, and the causal pairs.
+
+A plan that fails adds a constraint. If N and R form a cycle, or a chain that is too long for
+epsilon, later plans leave out one of its reversals or give up the public matches of one of its
+pairs. If the shifts make a new private match, later plans have to hide that too.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
