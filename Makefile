@@ -12,7 +12,7 @@ REPORT = --report results/report.html --report-after-run
 VERDICTS = claims.csv checks.csv claims.md
 PRIVACY = headline.csv training.csv formats.csv scores.csv patterns.csv attacks.csv targets.csv speed.csv
 
-.PHONY: figures test test-lowest check lint record install jars lock reference reference-leaderboard reference-consumer-speed
+.PHONY: figures test test-cluster install-spark test-lowest check lint record install jars lock reference reference-leaderboard reference-consumer-speed
 
 figures: install
 	$(BIN)/snakemake --cores all $(if $(filter -n --dry-run,$(ARGS)),,$(REPORT)) $(ARGS)
@@ -24,7 +24,11 @@ test: lint
 
 # The quick part of `make test`, for everyday use.
 check: lint
-	$(PYTEST) -q -m "not slow and not thorough"
+	$(PYTEST) -q -m "not slow and not thorough and not cluster"
+
+# Test on Spark with separate executors, some of which are killed. Needs Java.
+test-cluster: install-spark
+	$(BIN)/pytest -m cluster
 
 # Test with the lowest versions that pyproject.toml allows, in an environment of their own. Needs uv.
 test-lowest:
@@ -59,6 +63,13 @@ $(VENV)/.installed: requirements.lock pyproject.toml
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
+# PySpark is a download of 450 MB, so `install` leaves it out, and its tests are then skipped.
+install-spark: $(VENV)/.installed-spark
+
+$(VENV)/.installed-spark: requirements-spark.lock | install
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --requirement $<
+	touch $@
+
 # Flink's jars, without which its tests are skipped. Needs a JDK.
 jars: install
 	$(BIN)/snakemake fetch_flink --cores 1
@@ -66,7 +77,10 @@ jars: install
 # Needs uv.
 lock:
 	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
-		--all-extras pyproject.toml --output-file requirements.lock
+		--all-extras --no-emit-package pyspark --no-emit-package py4j \
+		pyproject.toml --output-file requirements.lock
+	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
+		--extra spark pyproject.toml | grep -E '^(py4j|pyspark)==' > requirements-spark.lock
 
 # The figures and numbers that the docs quote, and that each run is compared with.
 # Needs glpsol and a JDK.

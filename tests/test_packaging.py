@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -71,6 +72,8 @@ def test_an_installed_package_is_whole(package, source, tmp_path):
                 installed = Path(name) / path.relative_to(ROOT / folder)
                 assert (site / installed).is_file()
                 modules += [".".join(installed.with_suffix("").parts)] * (path.suffix == ".py")
+    if not find_spec("pyspark"):
+        modules = [name for name in modules if "spark" not in name.split(".")[:-1]]
     where = call(python, "-c", f"import {', '.join(modules)}; print(pac.__file__)", cwd=tmp_path)
     assert where.startswith(str(site))
 

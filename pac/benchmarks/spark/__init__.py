@@ -1,0 +1,1 @@
+"""Measure `pac.spark` on a cluster of separate processes on this machine."""
