@@ -12,7 +12,7 @@ REPORT = --report results/report.html --report-after-run
 VERDICTS = claims.csv checks.csv claims.md
 PRIVACY = headline.csv training.csv formats.csv scores.csv patterns.csv attacks.csv targets.csv speed.csv
 
-.PHONY: figures test test-lowest check lint record install jars lock reference reference-leaderboard reference-consumer-speed
+.PHONY: figures test test-cluster install-spark test-lowest check lint record install jars lock reference reference-leaderboard reference-consumer-speed reference-spark-streaming
 
 figures: install
 	$(BIN)/snakemake --cores all $(if $(filter -n --dry-run,$(ARGS)),,$(REPORT)) $(ARGS)
@@ -24,7 +24,11 @@ test: lint
 
 # The quick part of `make test`, for everyday use.
 check: lint
-	$(PYTEST) -q -m "not slow and not thorough"
+	$(PYTEST) -q -m "not slow and not thorough and not cluster"
+
+# Test on Spark with separate executors, some of which are killed. Needs Java.
+test-cluster: install-spark
+	$(BIN)/pytest -m cluster
 
 # Test with the lowest versions that pyproject.toml allows, in an environment of their own. Needs uv.
 test-lowest:
@@ -59,6 +63,13 @@ $(VENV)/.installed: requirements.lock pyproject.toml
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
+# PySpark is a download of 450 MB, so `install` leaves it out, and its tests are then skipped.
+install-spark: $(VENV)/.installed-spark
+
+$(VENV)/.installed-spark: requirements-spark.lock | install
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --requirement $<
+	touch $@
+
 # Flink's jars, without which its tests are skipped. Needs a JDK.
 jars: install
 	$(BIN)/snakemake fetch_flink --cores 1
@@ -66,11 +77,14 @@ jars: install
 # Needs uv.
 lock:
 	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
-		--all-extras pyproject.toml --output-file requirements.lock
+		--all-extras --no-emit-package pyspark --no-emit-package py4j \
+		pyproject.toml --output-file requirements.lock
+	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
+		--extra spark pyproject.toml | grep -E '^(py4j|pyspark)==' > requirements-spark.lock
 
 # The figures and numbers that the docs quote, and that each run is compared with.
 # Needs glpsol and a JDK.
-reference: reference-leaderboard reference-consumer-speed
+reference: reference-leaderboard reference-consumer-speed reference-spark-streaming
 	$(BIN)/snakemake all glpk flink scaling speed figures_speedup optimality privacy crowd forms random_streams --cores all --config require_real_data=true
 	mkdir -p figures/reference $(addprefix results/reference/,glpk flink speed/commands speed/figures live optimality privacy/crowd forms random_streams)
 	cp figures/fig*.png figures/fig*.csv figures/reference/
@@ -87,7 +101,6 @@ reference: reference-leaderboard reference-consumer-speed
 	cp figures/privacy-*.png figures/holding.png figures/forms.png figures/reference/
 	cp results/random_streams/totals.csv results/reference/random_streams/
 	cp results/forms/runs.csv results/forms/leads.csv results/reference/forms/
-	$(BIN)/python -m pac.benchmarks.forms.tables results/reference/forms/leads.csv docs/forms-study.md
 
 reference-consumer-speed: install
 	$(BIN)/snakemake consumer_speed --cores all
@@ -95,9 +108,14 @@ reference-consumer-speed: install
 	cp results/speed/consumer/*.csv results/reference/speed/consumer/
 	$(BIN)/python -m pac.benchmarks.consumer_speed.report results/reference/speed/consumer docs/consume.md
 
+reference-spark-streaming: install-spark
+	$(BIN)/snakemake spark_streaming --cores all $(ARGS)
+	mkdir -p results/reference/spark_streaming
+	cp results/spark_streaming/*.csv results/reference/spark_streaming/
+	$(BIN)/python -m pac.benchmarks.spark.stream_report results/reference/spark_streaming docs/spark-streaming.md
+
 reference-leaderboard: install
 	$(BIN)/snakemake leaderboard --cores all --config require_real_data=true
 	mkdir -p results/reference/leaderboard
 	cp $(addprefix results/leaderboard/,runs.csv $(addprefix leaderboard.,csv md tex png) decisions.md decisions.png) results/reference/leaderboard/
-	$(BIN)/python -m pac.benchmarks.leaderboard_docs results/leaderboard/leaderboard.md docs/leaderboard.md
-	$(BIN)/python -m pac.benchmarks.leaderboard_docs results/leaderboard/decisions.md docs/decisions.md
+	$(BIN)/python -m pac.benchmarks.leaderboard_docs results/leaderboard/runs.csv docs

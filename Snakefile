@@ -73,6 +73,7 @@ include: "workflow/rules/flink.smk"
 include: "workflow/rules/benchmarks.smk"
 include: "workflow/rules/speedup.smk"
 include: "workflow/rules/consumer_speed.smk"
+include: "workflow/rules/spark_streaming.smk"
 include: "workflow/rules/privacy.smk"
 include: "workflow/rules/crowd.smk"
 include: "workflow/rules/language.smk"
@@ -134,6 +135,12 @@ rule speed:
 rule consumer_speed:
     input:
         lambda wildcards: targets.final_summary("<results>/speed/consumer/summary.txt"),
+
+
+# Measure the costs of `protect_stream`, and check its queueing model. Needs PySpark and Java.
+rule spark_streaming:
+    input:
+        lambda wildcards: targets.final_summary("<results>/spark_streaming/summary.txt"),
 
 
 # Count what `optimal` proves, and compare it with every other mechanism on every invoice.

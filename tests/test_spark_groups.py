@@ -27,10 +27,11 @@ COLUMNS = {"key": TEXT, "type": TEXT, "time": LONG, "value": LONG, "n": LONG}
 END = {"key": "", "type": "", "time": 10**6, "heartbeat": True}
 
 
-def planned(policy=POLICY, *, columns=COLUMNS, lateness=0, order="n", groups=3, **options):
+def planned(policy=POLICY, *, columns=COLUMNS, lateness=0, order="n", groups=3, heartbeat=None, **options):
     schema = types.StructType([types.StructField(*each) for each in columns.items()])
     filter = pac.Filter(policy, **options)
-    return plan_stream(filter, options, schema, lateness=lateness, order=order, groups=groups)[0]
+    own = {"lateness": lateness, "order": order, "groups": groups, "heartbeat": heartbeat}
+    return plan_stream(filter, options, schema, **own)[0]
 
 
 class Query:
@@ -170,6 +171,7 @@ def test_without_a_seed_a_batch_that_is_run_again_by_a_new_driver_decides_alike(
         ({"lateness": 1}, "lateness"),
         ({"groups": 4}, "number of groups"),
         ({"order": None}, "order"),
+        ({"heartbeat": "beat", "columns": COLUMNS | {"beat": types.BooleanType()}}, "heartbeat"),
         ({"columns": COLUMNS | {"key": LONG}}, "schema"),
     ],
 )
@@ -177,8 +179,9 @@ def test_a_restart_with_other_settings_is_refused(change, setting):
     query = Query()
     query.batch(events(5))
     query.restart(**change)
-    with pytest.raises(pac.InputError, match=f"saved under another {setting}"):
+    with pytest.raises(pac.InputError, match=f"saved under another {setting}") as refusal:
         query.batch(events(5))
+    assert "--hand-over" not in str(refusal.value)
 
 
 def test_a_checkpoint_of_a_later_format_is_refused():
@@ -240,6 +243,7 @@ def test_a_row_that_is_no_event_makes_no_tie():
 
 
 DATED = {"epsilon": "1min", "tick": "1s", "private": {"secret": "SEQ(A, B) WITHIN 1h"}}
+LOCAL = COLUMNS | {"time": types.TimestampNTZType()}
 STAMPS = COLUMNS | {"time": types.TimestampType()}
 
 
@@ -251,6 +255,9 @@ STAMPS = COLUMNS | {"time": types.TimestampType()}
         (DATED, {}, "name its `epoch`"),
         (DATED | {"tick": None}, {"columns": STAMPS}, "need `tick`"),
         (DATED | {"tick": "1ms", "epoch": "s"}, {}, "tick is finer"),
+        (DATED | {"timezone": "Europe/Berlin"}, {"columns": LOCAL}, "is a local time"),
+        (POLICY | {"consumers": {"one": {"public": ["wanted"]}}}, {}, "the joint release"),
+        (POLICY, {"heartbeat": "n"}, "column of booleans"),
         (POLICY, {"keep": ["valeu"]}, "did you mean 'value'"),
         (POLICY, {"order": "m"}, "unknown column 'm'"),
         (POLICY, {"columns": COLUMNS | {"n": types.BooleanType()}}, "numbers, text or timestamps"),

@@ -19,7 +19,7 @@ from pac.live.stream import LiveStream
 from pac.model.errors import InputError, unknown
 from pac.model.policy import Policy
 from pac.spark.streaming.plan import path_of
-from pac.spark.streaming.timeline import WATERMARKS, TimeKind, Timeline, timestamp_text
+from pac.spark.streaming.timeline import NO_WATERMARK, WATERMARKS, TimeKind, Timeline, timestamp_text
 
 KEEPER = -1
 """The group that has no keys. Every micro-batch calls it, so that it can check the settings."""
@@ -70,6 +70,11 @@ def time_kind(schema: StructType, layout: RecordLayout, policy: Policy) -> TimeK
         raise InputError(
             f"the time {name!r} is a timestamp, so durations need units, and there is no `epoch`"
         )
+    if isinstance(kind, spark_types.TimestampNTZType) and policy.timezone:
+        raise InputError(
+            f"the time {name!r} is a local time, which a change of the clocks turns back, but a "
+            "watermark only grows; convert it to a timestamp with a zone"
+        )
     if layout.end:
         end = _field_at(schema, path_of(layout, layout.end)).dataType
         if end != kind and not (is_whole and isinstance(end, spark_types.IntegralType)):
@@ -113,7 +118,7 @@ class StreamColumns:
                 released[path] = spark_types.LongType()
         return cls(paths(layout.time)[0], paths(layout.key), order, _pruned(schema, released))
 
-    def as_lines(self, timeline: Timeline, groups: int, is_heartbeat: Column) -> list[Column]:
+    def as_lines(self, timeline: Timeline, groups: int, heartbeat: str | None) -> list[Column]:
         """Return the columns that `GroupFilter.step` takes, the group, and the watermark's time."""
         units = _units(_column(self.time), timeline.kind)
         first, last = (timeline.first_unit(end) for end in (WATERMARKS.start, WATERMARKS.stop))
@@ -130,7 +135,11 @@ class StreamColumns:
         group = sql.crc32(key.cast("binary")) % groups
         row = sql.struct(*(_column((name,)).alias(name) for name in self.released.names))
         order = sql.to_json(sql.array(_column((self.order,))), _JSON) if self.order else sql.lit("")
-        is_beat = is_heartbeat & has_time
+        is_beat = sql.lit(False)
+        if heartbeat:
+            is_beat = sql.coalesce(_column((heartbeat,)), is_beat) & has_time
+            # If events moved the watermark too, the micro-batches would depend on their true times.
+            milliseconds = sql.when(is_beat, milliseconds).otherwise(NO_WATERMARK)
         return [
             sql.when(is_beat, KEEPER).otherwise(group).cast("int").alias("group"),
             time.alias("time"),
@@ -181,10 +190,8 @@ def _pruned(schema: StructType, wanted: dict[Path, DataType]) -> StructType:
     return StructType(fields)
 
 
-def heartbeat_column(schema: StructType, name: str | None) -> Column:
-    """Return whether a row only moves the time on."""
-    if name is None:
-        return sql.lit(False)
-    if not isinstance(_field_at(schema, (name,)).dataType, spark_types.BooleanType):
+def without_heartbeat(schema: StructType, name: str | None) -> StructType:
+    """Return the columns of the events."""
+    if name is not None and _field_at(schema, (name,)).dataType != spark_types.BooleanType():
         raise InputError(f"heartbeat: {name!r} has to be a column of booleans")
-    return sql.coalesce(_column((name,)), sql.lit(False))
+    return StructType([field for field in schema.fields if field.name != name])

@@ -21,7 +21,7 @@ _KEEPERS_ROW = {
     "line": "",
     "milliseconds": 0,
 }
-_RELEASE_ORDER = "kind", "label", "tick", "key", "number"
+_RELEASE_ORDER = "kind", "reason", "tick", "key", "number"
 _MOST_PLANS = 4
 _filters: dict[str, GroupFilter] = {}
 """This process's filter for each of the latest plans, since a mechanism may take long to learn."""
@@ -30,7 +30,7 @@ _filters: dict[str, GroupFilter] = {}
 def call_keeper(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Pass a partition's rows on, and add one for the keeper.
 
-    After a restart with more groups, a micro-batch could otherwise reach only groups that have no
+    After a restart, a micro-batch could otherwise reach only groups that have no
     state yet, and be committed although its settings are wrong.
     """
     for number, batch in enumerate(batches):

@@ -33,9 +33,8 @@ from pac.spark.streaming.state import (
     unpack_json,
     unpack_rows,
 )
+from pac.spark.streaming.timeline import NO_WATERMARK
 
-NO_WATERMARK = 0
-"""Spark's watermark until a time after 0 has set it."""
 RELEASED, REJECTED, COUNTED = "released", "rejected", "counted"
 COUNTS = (*(each.name for each in fields(Counts)), "other_transitions", "late", "tied", "bad")
 
@@ -51,15 +50,15 @@ class Output(NamedTuple):
     kind: str
     line: str
     """The event, the row or the counts, as JSON."""
-    label: str = ""
-    """The consumer of an event, or the reason why a row is rejected."""
+    reason: str = ""
+    """The reason why a row is rejected."""
     tick: int = 0
     key: str = ""
     number: int = 0
     """Orders the tied events of one key."""
 
 
-OUTPUT_SCHEMA = "kind STRING, line STRING, label STRING, tick LONG, key STRING, number LONG"
+OUTPUT_SCHEMA = "kind STRING, line STRING, reason STRING, tick LONG, key STRING, number LONG"
 
 
 class _Row(NamedTuple):
@@ -102,7 +101,7 @@ class GroupFilter:
             state, decided, counts = self._decide(state, waiting.filter(is_due), now)
             waiting = waiting.filter(pc.invert(is_due))
             output += decided
-        counts.update(_COUNTED_AS.get(o.label, "bad") for o in output if o.kind == REJECTED)
+        counts.update(_COUNTED_AS.get(o.reason, "bad") for o in output if o.kind == REJECTED)
         if any(counts.values()):
             output.append(Output(COUNTED, json.dumps(counts)))
         return state._replace(waiting=pack_rows(waiting)), output

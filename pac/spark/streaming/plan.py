@@ -51,6 +51,7 @@ class StreamPlan:
         lateness: object,
         groups: int,
         order: str | None,
+        heartbeat: str | None,
         schema: str,
     ) -> Self:
         """Make the plan for a filter that was built with `options` and has been started."""
@@ -65,6 +66,7 @@ class StreamPlan:
             "lateness": late,
             "number of groups": groups,
             "order": order,
+            "heartbeat": heartbeat,
             "schema of the released columns": schema,
         }
         return cls(

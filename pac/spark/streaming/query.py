@@ -20,7 +20,7 @@ from pac.model.errors import InputError, RejectedError
 from pac.model.plugin import Mechanism
 from pac.model.policy import PolicyLike
 from pac.spark.streaming.capacity import DEFAULT_GROUPS, METRICS
-from pac.spark.streaming.columns import StreamColumns, example_of, heartbeat_column, time_kind
+from pac.spark.streaming.columns import StreamColumns, example_of, time_kind, without_heartbeat
 from pac.spark.streaming.executor import call_keeper, run_group, sort_partition
 from pac.spark.streaming.group import COUNTED, COUNTS, OUTPUT_SCHEMA, REJECTED, RELEASED
 from pac.spark.streaming.plan import StreamPlan, stream_of
@@ -67,10 +67,11 @@ def protect_stream(
     """Release the events of a streaming DataFrame as one `Filter` would.
 
     Args:
-        lateness: how far an event may lie before the latest one of the earlier micro-batches.
+        lateness: how far the watermark stays behind the latest time of the earlier micro-batches.
         order: the column that orders a key's events with the same time. Without it, such events
             are rejected.
-        heartbeat: a column of booleans. A row in which it is true only moves the time on.
+        heartbeat: a column of booleans. A row in which it is true is no event, and only such rows
+            then move the watermark.
         groups: into how many groups the keys are split. Each has the state of one filter, so this
             bounds how many cores can work. It cannot change once there is a checkpoint.
 
@@ -89,18 +90,16 @@ def protect_stream(
         "skip_bad_rows": skip_bad_rows,
     }
     filter = Filter(policy, epsilon=epsilon, **options)
-    is_heartbeat = heartbeat_column(dataframe.schema, heartbeat)
-    schema = StructType([field for field in dataframe.schema.fields if field.name != heartbeat])
     plan, columns = plan_stream(
-        filter, options, schema, lateness=lateness, order=order, groups=groups
+        filter, options, dataframe.schema, lateness=lateness, order=order, heartbeat=heartbeat, groups=groups
     )
-    lines = dataframe.select(*columns.as_lines(plan.timeline, groups, is_heartbeat))
+    lines = dataframe.select(*columns.as_lines(plan.timeline, groups, heartbeat))
     output = _counted(_decided(lines, plan))
     kind, line = sql.col("kind"), sql.col("line")
 
     def in_order(rows: DataFrame) -> DataFrame:
         event = columns.as_event(sql.when(kind == RELEASED, line))
-        rejected = sql.struct(sql.col("label").alias("reason"), line.alias("row"))
+        rejected = sql.struct("reason", line.alias("row"))
         return rows.mapInArrow(sort_partition, OUTPUT_SCHEMA).select(
             event.alias("event"), sql.when(kind == REJECTED, rejected).alias(REJECTED_COLUMN)
         )
@@ -111,7 +110,7 @@ def protect_stream(
             "event.*", REJECTED_COLUMN
         ),
         mechanism=filter.mechanism,
-        notices=(*filter.notices, *_notices(plan, filter)),
+        notices=(*filter.notices, *_notices(plan, filter, heartbeat)),
     )
 
 
@@ -122,11 +121,18 @@ def plan_stream(
     *,
     lateness: SpanLike,
     order: str | None,
+    heartbeat: str | None,
     groups: int,
 ) -> tuple[StreamPlan, StreamColumns]:
     """Start a new filter, which was built with `options`, on a schema. This needs no session."""
+    schema = without_heartbeat(schema, heartbeat)
     run, example = run_of(filter), example_of(schema)
     policy = run.settings.policy
+    if policy.consumers:
+        raise InputError(
+            "a query cannot give each of the policy's `consumers` its own part, and none may get "
+            "the joint release; use `pac stream`, or `pac.spark.protect` on a table"
+        )
     try:
         layout = RecordLayout.of(example, policy, run.settings.keep)
         kind = time_kind(schema, layout, policy)
@@ -136,7 +142,7 @@ def plan_stream(
     columns = StreamColumns.of(schema, stream_of(filter), order)
     released = columns.released.simpleString()
     plan = StreamPlan.settle(
-        filter, options, kind, lateness=lateness, groups=groups, order=order, schema=released
+        filter, options, kind, lateness=lateness, groups=groups, order=order, heartbeat=heartbeat, schema=released
     )
     return plan, columns
 
@@ -183,7 +189,7 @@ def _counted(output: DataFrame) -> DataFrame:
     )
 
 
-def _notices(plan: StreamPlan, filter: Filter) -> list[str]:
+def _notices(plan: StreamPlan, filter: Filter, heartbeat: str | None) -> list[str]:
     reader = stream_of(filter).reader
     clock = reader.times.clock
     period = clock.duration(int(plan.period / plan.timeline.tick))
@@ -193,6 +199,11 @@ def _notices(plan: StreamPlan, filter: Filter) -> list[str]:
     ]
     if not plan.has_order:
         notices.append("without `order`, a key's events with the same time are rejected")
+    if heartbeat is None:
+        notices.append(
+            "without `heartbeat`, events move the watermark, so on a quiet stream the "
+            "micro-batches show in which periods the input had one"
+        )
     if not reader.layout.key:
         notices.append("there is no key, so one core does all the work")
     return notices

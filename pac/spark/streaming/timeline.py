@@ -19,6 +19,8 @@ WATERMARKS = range(
     (datetime(1, 1, 2) - _EPOCH) // _MILLISECOND, (datetime(9000, 1, 1) - _EPOCH) // _MILLISECOND
 )
 """The milliseconds that a row's time may stand for."""
+NO_WATERMARK = 0
+"""Spark's watermark until a time after 0 has set it."""
 
 
 def timestamp_text(kind: TimeKind, microseconds: int) -> str:
