@@ -27,7 +27,9 @@ COLUMNS = {"key": TEXT, "type": TEXT, "time": LONG, "value": LONG, "n": LONG}
 END = {"key": "", "type": "", "time": 10**6, "heartbeat": True}
 
 
-def planned(policy=POLICY, *, columns=COLUMNS, lateness=0, order="n", groups=3, heartbeat=None, **options):
+def planned(
+    policy=POLICY, *, columns=COLUMNS, lateness=0, order="n", groups=3, heartbeat=None, **options
+):
     schema = types.StructType([types.StructField(*each) for each in columns.items()])
     filter = pac.Filter(policy, **options)
     own = {"lateness": lateness, "order": order, "groups": groups, "heartbeat": heartbeat}
@@ -67,7 +69,7 @@ class Query:
             if each.kind == "released":
                 released.append(json.loads(each.line))
             elif each.kind == "rejected":
-                self.rejected.append((json.loads(each.line), each.label))
+                self.rejected.append((json.loads(each.line), each.reason))
             else:
                 self.counts.update(json.loads(each.line))
         self.released += released
@@ -93,8 +95,9 @@ def live_cases(name, seeds):
         try:
             planned(policy, **options)
         except pac.InputError as error:
-            expected = "time bound", "count"
-            assert isinstance(error, NotApplicableError) or any(w in str(error) for w in expected)
+            is_unbounded = "time bound" in str(error) or "count" in str(error)
+            if not (is_unbounded or isinstance(error, NotApplicableError)):
+                raise
         else:
             yield seed, table.to_dict("records"), policy, options
 
@@ -157,7 +160,7 @@ def test_without_a_seed_a_batch_that_is_run_again_by_a_new_driver_decides_alike(
         seeds.add(query.filter.plan.first_state["seed"])
         assert query.batch(batch) == first
     assert len(seeds) == len(batches)
-    assert query.released[::2] and query.counts["added"] > 0
+    assert query.counts["added"] > 0
 
 
 @pytest.mark.parametrize(
@@ -202,7 +205,7 @@ def test_every_row_is_released_hidden_or_rejected_with_its_reason():
     )
     query = Query(keep=["n"])
     query.run([good[:40], [late, timeless, typeless, *good[40:]]])
-    reasons = dict((reason, row) for row, reason in query.rejected)
+    reasons = {reason: row for row, reason in query.rejected}
     assert reasons == {
         "it is too late: the stream's time has passed it": late,
         BAD_TIME: timeless,

@@ -1,4 +1,4 @@
-"""`protect_stream` goes on after an executor or the driver is killed, on any number of executors."""
+"""`protect_stream` survives a killed executor or driver, and restarts on more or fewer."""
 
 import subprocess
 import sys
@@ -9,7 +9,18 @@ import psutil
 import pytest
 import spark_streams
 from spark_cluster import kill_an_executor, spark_cluster
-from spark_streams import END, LEARNING, OPTIONS, PARTITIONS, committed_files, layout, protected, run, send, written
+from spark_streams import (
+    END,
+    LEARNING,
+    OPTIONS,
+    PARTITIONS,
+    committed_files,
+    layout,
+    protected,
+    run,
+    send,
+    written,
+)
 from streams import POLICY, events, through
 
 import pac

@@ -82,13 +82,13 @@ def _compared(run: pd.DataFrame, costs: StreamCosts) -> dict[str, object]:
 
 def as_markdown(batches: pd.DataFrame) -> str:
     found = tables(batches)
-    (costs,) = found["costs"].itertuples()
+    (costs,) = found["costs"].to_dict("records")
     cost_rows = [
         {
-            "Each micro-batch": f"{costs.batch:.2f} s",
-            "Each row read": f"{costs.row * 1e6:.0f} µs",
-            "Each release": f"{costs.decision:.2f} s",
-            "Each event decided": f"{costs.event * 1e6:.0f} µs",
+            "Each micro-batch": f"{costs['batch']:.2f} s",
+            "Each row read": f"{costs['row'] * 1e6:.0f} µs",
+            "Each release": f"{costs['decision']:.2f} s",
+            "Each event decided": f"{costs['event'] * 1e6:.0f} µs",
         }
     ]
     delay_rows = [

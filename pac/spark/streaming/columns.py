@@ -19,7 +19,13 @@ from pac.live.stream import LiveStream
 from pac.model.errors import InputError, unknown
 from pac.model.policy import Policy
 from pac.spark.streaming.plan import path_of
-from pac.spark.streaming.timeline import NO_WATERMARK, WATERMARKS, TimeKind, Timeline, timestamp_text
+from pac.spark.streaming.timeline import (
+    NO_WATERMARK,
+    WATERMARKS,
+    TimeKind,
+    Timeline,
+    timestamp_text,
+)
 
 KEEPER = -1
 """The group that has no keys. Every micro-batch calls it, so that it can check the settings."""
@@ -105,9 +111,9 @@ class StreamColumns:
         for path in paths([*layout.key, *layout.type]):
             if not isinstance(kind_at(path), spark_types.AtomicType):
                 raise InputError(f"{'.'.join(path)!r} is nested; name a field in it by its path")
-        if config.mechanism.adds or config.may_retype:
-            if not isinstance(kind_at(paths(layout.type)[0]), spark_types.StringType):
-                raise InputError(f"this mechanism writes types, so {layout.type[0]!r} must be text")
+        writes_types = config.mechanism.adds or config.may_retype
+        if writes_types and not isinstance(kind_at(paths(layout.type)[0]), spark_types.StringType):
+            raise InputError(f"this mechanism writes types, so {layout.type[0]!r} must be text")
         if order is not None:
             ordered = spark_types.NumericType, spark_types.StringType, *_TIMESTAMPS
             if not isinstance(kind_at((order,)), ordered):

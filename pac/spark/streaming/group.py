@@ -152,7 +152,7 @@ class GroupFilter:
 
     def _counts(self) -> Counter[str]:
         filter = self._filter
-        return Counter(asdict(filter.counts), other_transitions=filter.other_transitions)
+        return Counter(asdict(filter.counts) | {"other_transitions": filter.other_transitions})
 
     def _cell(self, watermark: int) -> int | str:
         return self.plan.timeline.cell(self.plan.timeline.first_unit(watermark))
@@ -209,7 +209,9 @@ class GroupFilter:
         events: list[_Row] = []
         for row in tied:
             (events if self._is_event(row.event) else rows).append(row)
-        ranks = [json.loads(row.order)[0] if self.plan.has_order else None for row in events]
+        ranks: list[Any] = [
+            json.loads(row.order)[0] if self.plan.has_order else None for row in events
+        ]
         if not all(isinstance(rank, str) for rank in ranks):
             # Spark writes a NaN among numbers as text.
             ranks = [None if isinstance(rank, str) else rank for rank in ranks]

@@ -91,7 +91,13 @@ def protect_stream(
     }
     filter = Filter(policy, epsilon=epsilon, **options)
     plan, columns = plan_stream(
-        filter, options, dataframe.schema, lateness=lateness, order=order, heartbeat=heartbeat, groups=groups
+        filter,
+        options,
+        dataframe.schema,
+        lateness=lateness,
+        order=order,
+        heartbeat=heartbeat,
+        groups=groups,
     )
     lines = dataframe.select(*columns.as_lines(plan.timeline, groups, heartbeat))
     output = _counted(_decided(lines, plan))
@@ -142,7 +148,14 @@ def plan_stream(
     columns = StreamColumns.of(schema, stream_of(filter), order)
     released = columns.released.simpleString()
     plan = StreamPlan.settle(
-        filter, options, kind, lateness=lateness, groups=groups, order=order, heartbeat=heartbeat, schema=released
+        filter,
+        options,
+        kind,
+        lateness=lateness,
+        groups=groups,
+        order=order,
+        heartbeat=heartbeat,
+        schema=released,
     )
     return plan, columns
 
