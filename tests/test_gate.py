@@ -29,3 +29,10 @@ def test_a_tied_event_can_complete_a_match_from_its_first_position():
 def test_a_withheld_event_takes_no_place_in_a_count_window():
     policy = TickPolicy(private=(seq("AB"),), window=Window("events", 2, 2))
     assert spelt(passed(stream("A B B C B"), policy)) == "A C B"
+
+
+def test_simple_sequences_and_others_withhold_as_one_gate():
+    policy = TickPolicy(private=(seq("AA"), seq("AB"), seq("CA"), seq("DD"), seq("ED")))
+    assert spelt(passed(stream("A@1 A@2 B@3 E@4 D@5 D@6"), policy)) == "A E"
+    near = TickPolicy(private=(seq("AA", within=2), seq("AB", within=2), seq("CA", within=2)))
+    assert spelt(passed(stream("A@1 A@3 B@5 C@9 A@11 A@12"), near)) == "A B C A"

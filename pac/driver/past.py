@@ -11,6 +11,7 @@ def forget_distant(past: deque[Event], cadence: Window | None) -> None:
     if cadence and cadence.by == "events":
         while len(past) > cadence.length:
             past.popleft()
-    elif cadence:
-        while past and past[0].time < past[-1].time - cadence.length:
+    elif cadence and past:
+        oldest = past[-1].time - cadence.length
+        while past[0].time < oldest:
             past.popleft()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pac.gate.outer_negation import Placed, is_unblocked, sure_events
 from pac.gate.partial import NOTHING, PartialMatches, in_reach
+from pac.gate.plain import PlainMatches, is_plain, steps_of
 from pac.model.hierarchy import variants
 from pac.model.language.syntax import ANY_TYPE
 from pac.model.pattern import Pattern, blocking_types, has_outer_negation
@@ -30,10 +31,11 @@ class OnlineMatcher:
     def __init__(self, patterns: Iterable[Pattern], window: Window | None) -> None:
         self._window = window
         split = [(sequence, pattern) for pattern in patterns for sequence in variants(pattern)]
+        self._plain_steps = steps_of(each for each in split if is_plain(each[0]))
         self._by_type: dict[str, list[_Variant]] = {}
-        """By type, the variants in which it fills a step or blocks."""
+        """By type, the other variants in which it fills a step or blocks."""
         for number, (sequence, pattern) in enumerate(split):
-            for type in {*sequence.types, *blocking_types(sequence)}:
+            for type in () if is_plain(sequence) else {*sequence.types, *blocking_types(sequence)}:
                 self._by_type.setdefault(type, []).append(_Variant(number, sequence, pattern))
         if on_any := self._by_type.get(ANY_TYPE):
             self._by_type = {
@@ -57,6 +59,7 @@ class OnlineMatcher:
         return other
 
     def reset(self) -> None:
+        self._plain = PlainMatches(self._plain_steps, self._window)
         self._partial: dict[int, PartialMatches] = {}
         self._recent = None if self._memory is None else deque[Placed]()
 
@@ -69,14 +72,16 @@ class OnlineMatcher:
         trailing blocker counts only if it is among the `later` events and, with `withhold`, only if
         it is sure to pass in its turn.
         """
-        concerned = self._by_type.get(type) or self._by_type.get(ANY_TYPE)
+        complete: list[Pattern] = []
+        concerned = self._by_type and (self._by_type.get(type) or self._by_type.get(ANY_TYPE))
         if not concerned:
-            return []
+            self._plain.take(type, time, position, complete, withhold)
+            return complete
         if (recent := self._recent) is not None:
             recent.append(Placed(time, position, type))
             while recent[0].time < time - (self._memory or 0):
                 recent.popleft()
-        partial, complete = {}, []
+        partial = {}
         for number, sequence, pattern in concerned:
             after = self._partial.get(number, NOTHING).after(sequence, type, time, position)
             partial[number] = after
@@ -89,6 +94,7 @@ class OnlineMatcher:
                     continue
             if type in sequence.types:
                 complete.append(pattern)
+        self._plain.take(type, time, position, complete, withhold)
         if not (complete and withhold):
             self._partial.update(partial)
         elif recent:
