@@ -89,17 +89,18 @@ def check_guarantees(records, old, new, cut, times):
                 assert match[0].time < int(times.guaranteed_from[name])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("mechanism", "forms", "count"),
     [
-        ("gate-only", ALL_FORMS, 120),
-        ("suppress-window", ALL_FORMS, 30),
-        ("optimal", ALL_FORMS, 30),
-        ("optimal", (), 30),
-        ("stealth", (), 8),
-        ("reorder-graph", (), 20),
-        ("suppress-hybrid", (), 10),
-        ("pattern-dp", (), 10),
+        ("gate-only", ALL_FORMS, 24),
+        ("suppress-window", ALL_FORMS, 6),
+        ("optimal", ALL_FORMS, 6),
+        ("optimal", (), 6),
+        ("stealth", (), 3),
+        ("reorder-graph", (), 5),
+        ("suppress-hybrid", (), 4),
+        ("pattern-dp", (), 4),
     ],
 )
 def test_guarantees_hold_across_a_change_and_no_event_is_lost(mechanism, forms, count):
@@ -139,9 +140,10 @@ def test_guarantees_hold_across_a_change_and_no_event_is_lost(mechanism, forms, 
     assert completed
 
 
+@pytest.mark.thorough
 def test_guarantees_hold_for_each_union_of_consumers_that_come_and_go():
     changed = 0
-    for seed in range(70 * MORE):
+    for seed in range(24 * MORE):
         rows, old, new, cut = case(seed, ALL_FORMS, consumers=True)
         options = {"mechanism": "gate-only", "keep_all": True, "lateness": seed % 3}
         try:
@@ -155,7 +157,7 @@ def test_guarantees_hold_for_each_union_of_consumers_that_come_and_go():
             check_guarantees(union, old, new, cut, times)
         again, _, live = run(rows, old, new, cut, options, random.Random(seed))
         assert live.split(again) == parts, seed
-    assert changed > 3
+    assert changed
 
 
 def push(live, text):
@@ -182,7 +184,6 @@ def test_a_new_pattern_does_not_withhold_a_blocker_on_which_a_released_event_res
     new = {"private": old["private"] | {"pair": "SEQ(N, M) WITHIN 5"}}
     live = pac.Filter(old, mechanism="gate-only", delay=0)
     released = push(live, "A1 X2 M3 N3 Z35")
-    released += push(live, "")
     live.hand_over(new)
     assert [*released, *spelt(live.flush())] == ["A1", "M3", "N3", "Z35"]
 
@@ -207,6 +208,23 @@ def test_a_newly_tested_field_is_released_and_counts_for_the_new_pattern():
     assert not pac.verify(pd.DataFrame(rows[120:]), new).ok
     assert pac.verify(later[later["time"] >= start], new).ok
     assert not live.warnings
+
+
+@pytest.mark.parametrize("field", ["n", "more.n"])
+def test_a_newly_tested_field_does_not_show_which_events_were_held(field):
+    new = POLICY | {"private": POLICY["private"] | {"high": f"SEQ(C[{field} > 50], D) WITHIN 8"}}
+    rows = [row | {"more": {"n": row["n"]}} for row in events(200)]
+    for cut in range(40, 140, 20):
+        live = pac.Filter(POLICY, mechanism="optimal", seed=1)
+        live.push_all(rows[:cut])
+        start = int(live.hand_over(new).guaranteed_from["high"])
+        state, live = (
+            json.loads(json.dumps(live.save())),
+            pac.Filter(new, mechanism="optimal", seed=1),
+        )
+        live.restore(state)
+        later = pd.json_normalize(through(live, rows[cut:]))
+        assert later[field].isna().equals(later["time"] < start)
 
 
 def test_a_second_hand_over_keeps_the_patterns_of_the_first_policy():

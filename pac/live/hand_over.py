@@ -114,11 +114,13 @@ def carry_over(
         | {
             "unseen": new.reader.fields.unseen - seen_fields,
             "absent": new.absent_types - set(map(policies[1].spell, seen_types)),
+            "newly private": new.absent_types - (old.absent_types - old.newly_private),
             "early": early,
             "held": [(id, record) for id, (_, record) in held.items()],
             "driver": driver,
         }
     )
+    new.start_releasing(new.reader.fields.not_released_by(old.reader.fields))
 
 
 def _read_again(reader: RecordReader, record: Record) -> tuple[str, Record]:

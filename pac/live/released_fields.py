@@ -90,6 +90,18 @@ class ReleasedFields:
         """Return a record with these cells, and with None in every other released field."""
         return nested(dict.fromkeys(self.names) | cells, self._other_paths())
 
+    def emptied(self, record: Record, names: Sequence[str]) -> Record:
+        """Return a record with None in these fields."""
+        paths = {name: path for name, path in self._other_paths().items() if name in names}
+        return nested(record | dict.fromkeys(names), paths)
+
+    def not_released_by(self, other: "ReleasedFields") -> list[str]:
+        """Return the fields that another policy leaves out."""
+        if self._keep_all:
+            return []
+        theirs = set(map(fold, other.names))
+        return [n for n in self.names if fold(n) not in theirs and not prefixes(other.names, n)]
+
     def _other_paths(self) -> dict[str, Path]:
         """Return the path of each nested field that has no role."""
         layout, paths = self._layout, {}

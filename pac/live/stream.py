@@ -53,6 +53,8 @@ class LiveStream:
         self.driver = Driver(config, keyed=bool(layout.key))
         self.absent_types = set(without_conditions(config.policy, config.policy.sensitive_types))
         """The private types that no event has had."""
+        self.newly_private: set[str] = set()
+        """The types that a hand-over has made private. Earlier events may have had them."""
         self.other_transitions = 0
         self._now: int | None = None
         """The stream's time. An event before it is too late."""
@@ -60,6 +62,8 @@ class LiveStream:
         """A heap of the events that a late one may yet precede: tick, number, type, key, record."""
         self._held: dict[int, Record] = {}
         """The records of the events that the driver has not decided, by id."""
+        self._new_fields: dict[str, int] = {}
+        """The fields that a hand-over has added, each with the tick before which it stays empty."""
         self._earlier: EarlierLines | None = None
         self._end = EndField(layout.end, reader.times) if layout.end else None
         reach = config.cadence.length if config.cadence else 0
@@ -128,6 +132,11 @@ class LiveStream:
         latest = max([self._now, *(tick for tick, *_ in self._waiting)])
         return latest + self.config.max_move // 2 + 1
 
+    def start_releasing(self, names: Iterable[str]) -> None:
+        """Keep new fields empty at first. Held events lack them, and would show their shifts."""
+        ticks = self._new_fields | dict.fromkeys(names, self.first_untouched_tick)
+        self._new_fields = {name: ticks[name] for name in self.reader.fields.names if name in ticks}
+
     def is_well_past(self, tick: int) -> bool:
         """Return whether the stream's time is so late that events up to a tick are normally out."""
         config = self.config
@@ -147,7 +156,11 @@ class LiveStream:
         return any(time <= latest for time in unreleased_times(self.driver.save()))
 
     def save(self) -> SavedState:
-        retyped = self.driver.edits.retyped
+        if_any = {
+            "retyped": sorted(self.driver.edits.retyped),
+            "new fields": dict(self._new_fields),
+            "newly private": sorted(self.newly_private & self.absent_types),
+        }
         return {
             "form": asdict(self.reader.layout),
             "now": self._now,
@@ -160,18 +173,20 @@ class LiveStream:
             "earlier": self._earlier.save() if self._earlier else None,
             "steps": dict(self.driver.edits.steps),
             "driver": self.driver.save(),
-            **({"retyped": sorted(retyped)} if retyped else {}),
+            **{name: value for name, value in if_any.items() if value},
         }
 
     def restore(self, saved: SavedState) -> None:
         self.reader.fields.unseen = set(saved["unseen"])
         self.absent_types = set(saved["absent"])
+        self.newly_private = set(saved.get("newly private", ()))
         self._now = saved["now"]
         self._waiting = [(*entry, dict(record)) for *entry, record in saved["early"]]
         self._held = {id: dict(record) for id, record in saved["held"]}
         if self._key_spellings:
             self._key_spellings.restore(saved["keys"])
         self.other_transitions = saved.get("other transitions", 0)
+        self._new_fields = dict(saved.get("new fields", {}))
         if earlier := saved.get("earlier"):
             self._earlier = EarlierLines.restored(self.config, earlier)
         self.driver.edits.steps.update(saved["steps"])
@@ -244,7 +259,7 @@ class LiveStream:
                     counts.shifted += 1
                 if self._end:
                     self._end.shift(record, time - input_time)
-            records.append(record)
+            records.append(self._without_new_fields(record, time) if self._new_fields else record)
         # All times are spelt alike, so that a shifted one does not stand out.
         if records and not times.are_in_format(records):
             for record, (_, event) in zip(records, released, strict=True):
@@ -265,6 +280,10 @@ class LiveStream:
             pairs = zip(written, records, strict=True)
             return [router.joint(record, key, e.type, e.time) for (key, e), record in pairs]
         return records
+
+    def _without_new_fields(self, record: Record, time: int) -> Record:
+        self._new_fields = {name: tick for name, tick in self._new_fields.items() if time < tick}
+        return self.reader.fields.emptied(record, list(self._new_fields))
 
     def _should_write(self, earlier: EarlierLines, key: str, event: Event, record: Record) -> bool:
         """Return whether an event is not among the earlier lines, and may follow them."""
