@@ -179,11 +179,7 @@ class Filter:
             return ()
         absent, steps = stream.absent_types, stream.driver.edits.steps
         return (
-            *(f"no event had the field {name!r}" for name in sorted(stream.reader.fields.unseen)),
-            *(
-                f"no event{' since the hand-over' * (type in new)} had the private type {type!r}"
-                for type in sorted(absent)
-            ),
+            *stream.missing_warnings(),
             *(str(each) for each in self._misread if settings.policy.spell(each.type) in absent),
             *self._run.key_warnings,
             *self._sharing_warnings,

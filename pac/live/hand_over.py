@@ -114,7 +114,7 @@ def carry_over(
         | {
             "unseen": new.reader.fields.unseen - seen_fields,
             "absent": new.absent_types - set(map(policies[1].spell, seen_types)),
-            "newly private": new.absent_types - (old.absent_types - old.newly_private),
+            "newly named": new.missing - (old.missing - old.newly_named),
             "early": early,
             "held": [(id, record) for id, (_, record) in held.items()],
             "driver": driver,

@@ -1,6 +1,6 @@
 """Put a live stream's events in order of time, drive them, and rebuild the released ones."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from heapq import heappop, heappush
 from itertools import compress
@@ -53,8 +53,8 @@ class LiveStream:
         self.driver = Driver(config, keyed=bool(layout.key))
         self.absent_types = set(without_conditions(config.policy, config.policy.sensitive_types))
         """The private types that no event has had."""
-        self.newly_private: set[str] = set()
-        """The types that a hand-over has made private. Earlier events may have had them."""
+        self.newly_named: set[str] = set()
+        """The private types and fields that came with a hand-over. Earlier events may have them."""
         self.other_transitions = 0
         self._now: int | None = None
         """The stream's time. An event before it is too late."""
@@ -126,6 +126,20 @@ class LiveStream:
         return stable + rest
 
     @property
+    def missing(self) -> set[str]:
+        """The fields and the private types that no event is known to have had."""
+        return self.reader.fields.unseen | self.absent_types
+
+    def missing_warnings(self) -> Iterator[str]:
+        for kind, names in (
+            ("field", self.reader.fields.unseen),
+            ("private type", self.absent_types),
+        ):
+            for name in sorted(names):
+                since = " since the hand-over" if name in self.newly_named else ""
+                yield f"no event{since} had the {kind} {name!r}"
+
+    @property
     def first_untouched_tick(self) -> int:
         """The tick from which on only events that are still to come can be released."""
         assert self._now is not None
@@ -159,7 +173,7 @@ class LiveStream:
         if_any = {
             "retyped": sorted(self.driver.edits.retyped),
             "new fields": dict(self._new_fields),
-            "newly private": sorted(self.newly_private & self.absent_types),
+            "newly named": sorted(self.newly_named & self.missing),
         }
         return {
             "form": asdict(self.reader.layout),
@@ -179,7 +193,7 @@ class LiveStream:
     def restore(self, saved: SavedState) -> None:
         self.reader.fields.unseen = set(saved["unseen"])
         self.absent_types = set(saved["absent"])
-        self.newly_private = set(saved.get("newly private", ()))
+        self.newly_named = set(saved.get("newly named", ()))
         self._now = saved["now"]
         self._waiting = [(*entry, dict(record)) for *entry, record in saved["early"]]
         self._held = {id: dict(record) for id, record in saved["held"]}
