@@ -1,6 +1,6 @@
 """Put a live stream's events in order of time, drive them, and rebuild the released ones."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from heapq import heappop, heappush
 from itertools import compress
@@ -55,6 +55,8 @@ class LiveStream:
         self.driver = Driver(config, keyed=bool(layout.key))
         self.absent_types = set(without_conditions(config.policy, config.policy.sensitive_types))
         """The private types that no event has had."""
+        self.newly_named: set[str] = set()
+        """The private types and fields that came with a hand-over. Earlier events may have them."""
         self.other_transitions = 0
         self._now: int | None = None
         """The stream's time. An event before it is too late."""
@@ -62,6 +64,8 @@ class LiveStream:
         """A heap of the events that a late one may yet precede: tick, number, type, key, record."""
         self._held: dict[int, Record] = {}
         """The records of the events that the driver has not decided, by id."""
+        self._new_fields: dict[str, int] = {}
+        """The fields that a hand-over has added, each with the tick before which it stays empty."""
         self._earlier: EarlierLines | None = None
         self._end = EndField(layout.end, reader.times) if layout.end else None
         reach = config.cadence.length if config.cadence else 0
@@ -124,11 +128,30 @@ class LiveStream:
         return stable + rest
 
     @property
+    def missing(self) -> set[str]:
+        """The fields and the private types that no event is known to have had."""
+        return self.reader.fields.unseen | self.absent_types
+
+    def missing_warnings(self) -> Iterator[str]:
+        for kind, names in (
+            ("field", self.reader.fields.unseen),
+            ("private type", self.absent_types),
+        ):
+            for name in sorted(names):
+                since = " since the hand-over" if name in self.newly_named else ""
+                yield f"no event{since} had the {kind} {name!r}"
+
+    @property
     def first_untouched_tick(self) -> int:
         """The tick from which on only events that are still to come can be released."""
         assert self._now is not None
         latest = max([self._now, *(tick for tick, *_ in self._waiting)])
         return latest + self.config.max_move // 2 + 1
+
+    def start_releasing(self, names: Iterable[str]) -> None:
+        """Keep new fields empty at first. Held events lack them, and would show their shifts."""
+        ticks = self._new_fields | dict.fromkeys(names, self.first_untouched_tick)
+        self._new_fields = {name: ticks[name] for name in self.reader.fields.names if name in ticks}
 
     def is_well_past(self, tick: int) -> bool:
         """Return whether the stream's time is so late that events up to a tick are normally out."""
@@ -149,7 +172,11 @@ class LiveStream:
         return any(time <= latest for time in unreleased_times(self.driver.save()))
 
     def save(self) -> SavedState:
-        retyped = self.driver.edits.retyped
+        if_any = {
+            "retyped": sorted(self.driver.edits.retyped),
+            "new fields": dict(self._new_fields),
+            "newly named": sorted(self.newly_named & self.missing),
+        }
         return {
             "form": asdict(self.reader.layout),
             "now": self._now,
@@ -162,18 +189,20 @@ class LiveStream:
             "earlier": self._earlier.save() if self._earlier else None,
             "steps": dict(self.driver.edits.steps),
             "driver": self.driver.save(),
-            **({"retyped": sorted(retyped)} if retyped else {}),
+            **{name: value for name, value in if_any.items() if value},
         }
 
     def restore(self, saved: SavedState) -> None:
         self.reader.fields.unseen = set(saved["unseen"])
         self.absent_types = set(saved["absent"])
+        self.newly_named = set(saved.get("newly named", ()))
         self._now = saved["now"]
         self._waiting = [(*entry, dict(record)) for *entry, record in saved["early"]]
         self._held = {id: dict(record) for id, record in saved["held"]}
         if self._key_spellings:
             self._key_spellings.restore(saved["keys"])
         self.other_transitions = saved.get("other transitions", 0)
+        self._new_fields = dict(saved.get("new fields", {}))
         if earlier := saved.get("earlier"):
             self._earlier = EarlierLines.restored(self.config, earlier)
         self.driver.edits.steps.update(saved["steps"])
@@ -246,7 +275,7 @@ class LiveStream:
                     counts.shifted += 1
                 if self._end:
                     self._end.shift(record, time - input_time)
-            records.append(record)
+            records.append(self._without_new_fields(record, time) if self._new_fields else record)
         # All times are spelt alike, so that a shifted one does not stand out.
         if records and not times.are_in_format(records):
             for record, (_, event) in zip(records, released, strict=True):
@@ -267,6 +296,10 @@ class LiveStream:
             pairs = zip(written, records, strict=True)
             return [router.joint(record, key, e.type, e.time) for (key, e), record in pairs]
         return records
+
+    def _without_new_fields(self, record: Record, time: int) -> Record:
+        self._new_fields = {name: tick for name, tick in self._new_fields.items() if time < tick}
+        return self.reader.fields.emptied(record, list(self._new_fields))
 
     def _should_write(self, earlier: EarlierLines, key: str, event: Event, record: Record) -> bool:
         """Return whether an event is not among the earlier lines, and may follow them."""
