@@ -10,6 +10,7 @@ from typing import Any
 from pac.checks.refusals import refuse_shadowed_rules
 from pac.consumers.pseudonyms import Pseudonyms
 from pac.driver.changes import plain_counts
+from pac.driver.config import DriverConfig
 from pac.driver.saved_state import SavedState
 from pac.io.cells import Record
 from pac.live import long_integers
@@ -46,6 +47,8 @@ class LiveRun:
         self.key_warnings: list[str] = []
         self._released_since: list[Record] = []
         """What another version released. It waits here until there is a stream that can read it."""
+        self._built: tuple[FilterSettings, RecordLayout, DriverConfig] | None = None
+        """The last config, after what it was built from. A restore need not learn again."""
 
     def take(self, events: list[Mapping[str, Any]], first: int = 0) -> dict[int, str]:
         """Take in events, and return why any are rejected, by their index from `first`."""
@@ -63,6 +66,13 @@ class LiveRun:
                 self.stream = None if index in rejected else stream
                 self._pass_on_released()
         return rejected
+
+    def start_like(self, example: Mapping[str, Any]) -> None:
+        """Settle the layout and the times by a made-up event, which is not taken in."""
+        refuse_shadowed_rules(self.running.policy)
+        layout = RecordLayout.of(example, self.running.policy, self.running.keep)
+        self.stream = self._start(self.running, layout)
+        self.stream.reader.fields.select([example])
 
     def release(self) -> list[Record]:
         """Return the events that have become stable, and complete a hand-over that is due."""
@@ -121,7 +131,9 @@ class LiveRun:
         }
         return dict(long_integers.as_text(state))
 
-    def restore(self, state: Mapping[str, Any], *, with_its_policy: bool = False) -> None:
+    def restore(
+        self, state: Mapping[str, Any], *, with_its_policy: bool = False, in_command: bool = False
+    ) -> None:
         """Go on from a state. `with_its_policy`, take its policy instead of comparing that."""
         if (found := state.get("format")) not in READABLE_FORMATS:
             raise InputError(f"the state has the format {found}, which this version cannot read")
@@ -131,7 +143,7 @@ class LiveRun:
         if with_its_policy:
             settings = settings.with_policy(Policy.from_dict(json.loads(terms["policy"])))
             terms = terms | {"policy": settings.fingerprint()["policy"]}
-        settings.require_same(terms)
+        settings.require_same(terms, in_command=in_command)
         transition = Transition.restored(state["hand-over"]) if "hand-over" in state else None
         self.settings = settings
         self._switch(
@@ -205,8 +217,7 @@ class LiveRun:
             # This raises for a broken event, which must not settle the layout.
             reader.read([first])
         settings.check_key(layout.key)
-        config = build_config(settings, reader, self._seed, self.notify)
-        config = replace(config, gate_is_last=gate_is_last)
+        config = replace(self._config(settings, reader), seed=self._seed, gate_is_last=gate_is_last)
         router = self._router(settings, reader) if settings.policy.consumers else None
         self.notify(layout_notice(reader))
         self.key_warnings = key_warnings(settings.policy, layout, first or {})
@@ -216,6 +227,13 @@ class LiveRun:
             self.notify(f"the first event has no {unseen}; a misspelt field switches its rule off")
         lateness = reader.times.clock.ticks(settings.lateness)
         return LiveStream(reader, config, lateness, self.counts, router)
+
+    def _config(self, settings: FilterSettings, reader: RecordReader) -> DriverConfig:
+        """Build the mechanism, unless the last one was built for these very settings and layout."""
+        if not self._built or self._built[0] is not settings or self._built[1] != reader.layout:
+            config = build_config(settings, reader, self._seed, self.notify)
+            self._built = settings, deepcopy(reader.layout), config
+        return self._built[2]
 
     def _router(self, settings: FilterSettings, reader: RecordReader) -> Router:
         return Router(settings.policy, Pseudonyms.of(settings.pseudonym_key, self._seed), reader)

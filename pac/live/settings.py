@@ -129,17 +129,25 @@ class FilterSettings:
             **({"pseudonym key": key} if key else {}),
         }
 
-    def require_same(self, saved: Mapping[str, Any]) -> None:
-        """Refuse the fingerprint of a saved state if any setting differs from ours."""
+    def require_same(self, saved: Mapping[str, Any], *, in_command: bool = False) -> None:
+        """Refuse the fingerprint of a saved state if any setting differs from ours.
+
+        `in_command`, the error names the option of `pac stream` that changes a policy.
+        """
         older = {"policy": json.dumps(without_quoting(self.policy))}
         for setting, value in (dict.fromkeys(saved) | self.fingerprint()).items():
             if saved.get(setting) not in (value, older.get(setting, value)):
-                hand_over = "change it with --hand-over, " if setting == "policy" else ""
-                raise InputError(
-                    f"the state was saved under another {setting}; going on could release an event "
-                    f"twice, at different times. Go back to it, {hand_over}or start a new state "
-                    "and output with only the events that come later"
-                )
+                raise changed_setting(setting, may_hand_over=in_command and setting == "policy")
+
+
+def changed_setting(setting: str, *, may_hand_over: bool = False) -> InputError:
+    """Return the error for a state that was saved under another value of a setting."""
+    hand_over = "change it with --hand-over, " if may_hand_over else ""
+    return InputError(
+        f"the state was saved under another {setting}; going on could release an event "
+        f"twice, at different times. Go back to it, {hand_over}or start a new state "
+        "and output with only the events that come later"
+    )
 
 
 def _digest(log: Log) -> str:

@@ -22,6 +22,8 @@ from pac.model.errors import RejectedError
 from pac.model.stream import Event
 from pac.model.tick_policy import without_conditions
 
+TOO_LATE = "it is too late: the stream's time has passed it"
+
 
 @dataclass
 class Counts:
@@ -218,7 +220,7 @@ class LiveStream:
             elif now is None or tick - lateness > now:
                 now = tick - lateness
             elif tick < now:
-                reasons[index] = "it is too late: the stream's time has passed it"
+                reasons[index] = TOO_LATE
         self._now = now
         return reasons
 

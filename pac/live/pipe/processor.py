@@ -204,7 +204,7 @@ class LineProcessor:
             self._save()
             return
         wanted = run.settings
-        run.restore(saved["filter"], with_its_policy=self.may_hand_over)
+        run.restore(saved["filter"], with_its_policy=self.may_hand_over, in_command=True)
         if run.settings.fingerprint()["policy"] != wanted.fingerprint()["policy"]:
             run.check_hand_over(wanted.policy)
             self._next_policy = wanted.policy
