@@ -2,13 +2,13 @@
 
 import json
 import random
-import zlib
 from collections import Counter, defaultdict
 from dataclasses import asdict, replace
 from itertools import pairwise
 
 import language_oracle
 import pandas as pd
+import pyarrow as pa
 import pytest
 from cases import MECHANISMS
 from streams import POLICY, events, through
@@ -19,12 +19,14 @@ from pac.model.errors import NotApplicableError
 
 types = pytest.importorskip("pyspark.sql.types")
 
-from pac.spark.streaming.group import BAD_TIME, TIED, GroupFilter  # noqa: E402
+from pac.spark.streaming.group import TIED, GroupFilter  # noqa: E402
+from pac.spark.streaming.intake import BAD_TIME, address  # noqa: E402
 from pac.spark.streaming.query import plan_stream  # noqa: E402
 
 TEXT, LONG = types.StringType(), types.LongType()
 COLUMNS = {"key": TEXT, "type": TEXT, "time": LONG, "value": LONG, "n": LONG}
-END = {"key": "", "type": "", "time": 10**6, "heartbeat": True}
+END = {"key": "last", "type": "F", "time": 10**6}
+"""Takes the watermark past all other events. It is never released itself."""
 
 
 def planned(
@@ -50,20 +52,29 @@ class Query:
     def batch(self, records):
         """Run one micro-batch, and return its events in the order of release."""
         plan, rows, output = self.filter.plan, defaultdict(list), []
-        for record in records:
-            line = "" if "heartbeat" in record else json.dumps(record)
-            cells = record["time"] or 0, record["time"] is not None, record["key"]
-            group = zlib.crc32(record["key"].encode()) % self.groups
-            rows[group].append((*cells, json.dumps([record.get("n")]), line))
-        due = [g for g, state in self.states.items() if state.now + plan.period <= self.watermark]
+        cells = [
+            {
+                "time": record["time"] or 0,
+                "has_time": record["time"] is not None,
+                "milliseconds": record["time"] or 0,
+                "is_heartbeat": False,
+                "order": f"x{record['n']:09}" if record.get("n") is not None else "",
+                "line": json.dumps(record),
+            }
+            for record in records
+        ]
+        watermark = self.watermark
+        for partition in filter(None, [cells[::2], cells[1::2]]):
+            table = address(pa.RecordBatch.from_pylist(partition), plan, self.filter.empty_stream)
+            latest = max(table["milliseconds"].to_pylist())
+            self.watermark = max(self.watermark, latest - plan.lateness)
+            for group, part in table.to_pandas().groupby("group"):
+                rows[group].append(part)
+        due = [g for g, state in self.states.items() if state.now + plan.period <= watermark]
         for group in {*rows, *due}:
-            table = pd.DataFrame(rows[group], columns=["time", "has_time", "key", "order", "line"])
-            self.states[group], some = self.filter.step(
-                self.states.get(group), [table], self.watermark
-            )
+            state = self.states.get(group)
+            self.states[group], some = self.filter.step(group, state, rows[group], watermark)
             output += some
-        latest = max((record["time"] or 0 for record in records), default=0)
-        self.watermark = max(self.watermark, latest - plan.lateness)
         released = []
         for each in sorted(output, key=lambda each: (each.tick, each.key, each.number)):
             if each.kind == "released":
@@ -129,7 +140,7 @@ def test_the_groups_release_what_one_filter_does_and_each_event_at_its_turn(name
 def test_a_conflict_does_not_change_the_batch_of_any_time():
     def batch_of_each_time(second):
         records = [{"key": "k", "type": t, "time": n} for t, n in (("A", 100), (second, 104))]
-        records += [{"key": "k", "type": "F", "time": time} for time in range(105, 190, 3)]
+        records += [{"key": "k", "type": "F", "time": time} for time in range(105, 250, 5)]
         query = Query(mechanism="reorder-graph")
         batches = query.run([record] for record in records)
         return query.counts, {e["time"]: n for n, some in enumerate(batches) for e in some}
@@ -219,11 +230,9 @@ def test_every_row_is_released_hidden_or_rejected_with_its_reason():
     ("order", "ranks", "released"),
     [
         ("n", [3, 10, 2], "FDE"),
-        ("n", ["b", "a", "c"], "EDF"),
         ("n", [1, 1, 0], "F"),
         ("n", [1, None, 0], ""),
-        ("n", [1.5, "NaN", 0], ""),
-        (None, [1, 2, 3], ""),
+        (None, [None] * 3, ""),
     ],
 )
 def test_ties_within_a_key_are_ordered_or_rejected(order, ranks, released):
@@ -263,7 +272,11 @@ STAMPS = COLUMNS | {"time": types.TimestampType()}
         (POLICY, {"heartbeat": "n"}, "column of booleans"),
         (POLICY, {"keep": ["valeu"]}, "did you mean 'value'"),
         (POLICY, {"order": "m"}, "unknown column 'm'"),
-        (POLICY, {"columns": COLUMNS | {"n": types.BooleanType()}}, "numbers, text or timestamps"),
+        (
+            POLICY,
+            {"columns": COLUMNS | {"n": types.BooleanType()}},
+            "whole numbers, text or timestamps",
+        ),
         (POLICY, {"columns": COLUMNS | {"key": types.ArrayType(TEXT)}}, "is nested"),
         (POLICY, {"columns": COLUMNS | {"type": LONG}, "mechanism": "pattern-dp"}, "must be text"),
         (POLICY, {"columns": {"a": TEXT, "n": LONG}}, "no row with the columns"),

@@ -115,13 +115,22 @@ class Driver:
         self.take([type], [time], [key])
         return self.advance(time)
 
-    def take(self, types: Sequence[str], times: Sequence[int], keys: Sequence[str]) -> None:
-        """Take the next events. The release does not depend on how often `advance` is called."""
+    def take(
+        self,
+        types: Sequence[str],
+        times: Sequence[int],
+        keys: Sequence[str],
+        ids: Sequence[int] = (),
+    ) -> None:
+        """Take the next events. The release does not depend on how often `advance` is called.
+
+        A driver that has only some of a stream's keys is given the events' `ids`, which rise.
+        """
         if not self._keyed and any(keys):
             raise InputError(f"the stream has no keys, but an event has the key {max(keys)!r}")
         self._advance_clock(times)
-        ids = range(self.pushed, self.pushed + len(times))
-        self.pushed = ids.stop
+        ids = ids or range(self.pushed, self.pushed + len(times))
+        self.pushed = ids[-1] + 1 if ids else self.pushed
         events = unmoved_events(ids, types, times)
         # This loop runs for every event, so what it needs is looked up once.
         policy_types = self._config.policy.types

@@ -62,7 +62,7 @@ class RecordReader:
             return None
         events, records = selected
         ticks = self.times.read(records)
-        keys = _keys(records, self.layout.key)
+        keys = read_keys(records, self.layout.key)
         own_types = _own_types(records, self.layout.type)
         types = self._types.apply(own_types, records, events, self.fields.unseen)
         return Batch(ticks, types, keys, self.fields.nest_others(records))
@@ -95,7 +95,7 @@ class RecordReader:
         return self.fields.filled_in(cells | {self.layout.type[0]: type})
 
 
-def _keys(records: list[Record], names: list[str]) -> list[str]:
+def read_keys(records: list[Record], names: list[str]) -> list[str]:
     if not names:
         return [""] * len(records)
     columns = [_plain_texts(records, name, _BAD_KEY) for name in names]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from heapq import heappop, heappush
-from itertools import compress
+from itertools import compress, islice
 from typing import Any
 
 from pac.driver.config import DriverConfig
@@ -23,6 +23,7 @@ from pac.model.stream import Event
 from pac.model.tick_policy import without_conditions
 
 TOO_LATE = "it is too late: the stream's time has passed it"
+OTHER_TRANSITION = "it has another transition than `lifecycle` names"
 
 
 @dataclass
@@ -58,6 +59,8 @@ class LiveStream:
         self.newly_named: set[str] = set()
         """The private types and fields that came with a hand-over. Earlier events may have them."""
         self.other_transitions = 0
+        self.ids: Iterator[int] | None = None
+        """If other filters have the other keys, the next events' numbers in the whole stream."""
         self._now: int | None = None
         """The stream's time. An event before it is too late."""
         self._waiting: list[tuple[Any, ...]] = []
@@ -78,9 +81,7 @@ class LiveStream:
         A batch that cannot be read as a whole is halved, until the event at fault is alone.
         """
         try:
-            batch = self.reader.read(events)
-            if batch and self._end:
-                self._end.check(batch.records, self._span)
+            batch = self._read(events)
         except RejectedError as error:
             if len(events) == 1:
                 return {first: str(error)}
@@ -97,6 +98,23 @@ class LiveStream:
             batch = batch.only([index not in rejected for index in range(len(indexes))])
         self._admit(batch)
         return {indexes[index]: reason for index, reason in rejected.items()}
+
+    def screen(self, events: Sequence[Mapping[str, Any]]) -> list[tuple[str, str]]:
+        """Return each event's key, and why `take` would leave it out even if in time, or ""."""
+        try:
+            batch = self._read(events) if events else Batch((), (), (), ())
+        except RejectedError as error:
+            if len(events) == 1:
+                return [("", str(error))]
+            batch = None
+        if batch is None:
+            half = len(events) // 2
+            return self.screen(events[:half]) + self.screen(events[half:])
+        reasons = ["" if tick in self._span else OUT_OF_RANGE for tick in batch.ticks]
+        if self.reader.lifecycle:
+            pairs = zip(reasons, self.reader.are_events(batch.records), strict=True)
+            reasons = [reason if is_event else OTHER_TRANSITION for reason, is_event in pairs]
+        return list(zip(batch.keys, reasons, strict=True))
 
     def count_as_released(self, lines: Sequence[Line], before: Iterable[Line]) -> None:
         """Take in the lines written since the state was saved, and, newest first, those before."""
@@ -209,6 +227,12 @@ class LiveStream:
         self.driver.edits.retyped.update(saved.get("retyped", ()))
         self.driver.restore(saved["driver"])
 
+    def _read(self, events: Sequence[Mapping[str, Any]]) -> Batch | None:
+        batch = self.reader.read(events)
+        if batch and self._end:
+            self._end.check(batch.records, self._span)
+        return batch
+
     def _advance_through(self, ticks: Sequence[int]) -> dict[int, str]:
         """Move the stream's time through these ticks, and return why any are rejected, by index."""
         reasons = {}
@@ -248,11 +272,13 @@ class LiveStream:
             self._drive(Batch(ticks, types, keys, records))
 
     def _drive(self, batch: Batch) -> None:
-        self._held.update(enumerate(batch.records, self.driver.pushed))
+        first, count = self.driver.pushed, len(batch.ticks)
+        ids = list(islice(self.ids, count)) if self.ids else range(first, first + count)
+        self._held.update(zip(ids, batch.records, strict=True))
         if self._key_spellings:
             for tick, _, key, record in zip(*batch, strict=True):
                 self._key_spellings.add(key, tick, record)
-        self.driver.take(batch.types, batch.ticks, batch.keys)
+        self.driver.take(batch.types, batch.ticks, batch.keys, ids)
 
     def _rebuilt(self, released: Released) -> list[Record]:
         """Return the records of the events that the driver released, as they were edited."""

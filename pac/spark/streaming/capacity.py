@@ -17,7 +17,7 @@ from pac.model.errors import InputError
 
 METRICS = "pac"
 """The name of the counts among the observed metrics of a query's progress."""
-DEFAULT_GROUPS = 64
+DEFAULT_GROUPS = 32
 
 _DECISIONS = 1_000
 _WARM_UP = 100

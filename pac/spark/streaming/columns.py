@@ -20,15 +20,11 @@ from pac.model.errors import InputError, unknown
 from pac.model.policy import Policy
 from pac.spark.streaming.plan import path_of
 from pac.spark.streaming.timeline import (
-    NO_WATERMARK,
     WATERMARKS,
     TimeKind,
     Timeline,
     timestamp_text,
 )
-
-KEEPER = -1
-"""The group that has no keys. Every micro-batch calls it, so that it can check the settings."""
 
 _JSON = {
     "timeZone": "UTC",
@@ -37,8 +33,6 @@ _JSON = {
     "ignoreNullFields": "false",
     "mode": "FAILFAST",
 }
-_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
-"""What a filter strips from a key. Keys that differ only in these have to share a group."""
 _TIMESTAMPS: dict[type[DataType], TimeKind] = {
     spark_types.TimestampType: "timestamp",
     spark_types.TimestampNTZType: "timestamp_ntz",
@@ -93,8 +87,7 @@ class StreamColumns:
     """Where a stream's rows have their parts, and which of their columns are released."""
 
     time: Path
-    key: list[Path]
-    order: str | None
+    order: StructField | None
     released: StructType
 
     @classmethod
@@ -114,18 +107,18 @@ class StreamColumns:
         writes_types = config.mechanism.adds or config.may_retype
         if writes_types and not isinstance(kind_at(paths(layout.type)[0]), spark_types.StringType):
             raise InputError(f"this mechanism writes types, so {layout.type[0]!r} must be text")
-        if order is not None:
-            ordered = spark_types.NumericType, spark_types.StringType, *_TIMESTAMPS
-            if not isinstance(kind_at((order,)), ordered):
-                raise InputError(f"order: {order!r} has to hold numbers, text or timestamps")
+        by = None if order is None else _field_at(schema, (order,))
+        ordered = spark_types.IntegralType, spark_types.StringType, *_TIMESTAMPS
+        if by and not isinstance(by.dataType, ordered):
+            raise InputError(f"order: {order!r} has to hold whole numbers, text or timestamps")
         for path in paths([*layout.time, layout.end]):
             # A shift could overflow a narrower type.
             if isinstance(released[path], spark_types.IntegralType):
                 released[path] = spark_types.LongType()
-        return cls(paths(layout.time)[0], paths(layout.key), order, _pruned(schema, released))
+        return cls(paths(layout.time)[0], by, _pruned(schema, released))
 
-    def as_lines(self, timeline: Timeline, groups: int, heartbeat: str | None) -> list[Column]:
-        """Return the columns that `GroupFilter.step` takes, the group, and the watermark's time."""
+    def as_lines(self, timeline: Timeline, heartbeat: str | None) -> list[Column]:
+        """Return each row as a line, with its time in units and as the watermark would have it."""
         units = _units(_column(self.time), timeline.kind)
         first, last = (timeline.first_unit(end) for end in (WATERMARKS.start, WATERMARKS.stop))
         has_time = sql.coalesce(
@@ -135,26 +128,28 @@ class StreamColumns:
         milliseconds = time * math.ceil(timeline.unit)
         if timeline.unit < 1:
             milliseconds = sql.call_function("div", time, sql.lit(timeline.unit.denominator))
-        parts = [sql.btrim(_column(path).cast("string"), sql.lit(_SPACES)) for path in self.key]
-        key = sql.to_json(sql.array(*parts)) if parts else sql.lit("")
-        # Unlike Spark's own hashes, CRC-32 is the same in every version.
-        group = sql.crc32(key.cast("binary")) % groups
         row = sql.struct(*(_column((name,)).alias(name) for name in self.released.names))
-        order = sql.to_json(sql.array(_column((self.order,))), _JSON) if self.order else sql.lit("")
-        is_beat = sql.lit(False)
-        if heartbeat:
-            is_beat = sql.coalesce(_column((heartbeat,)), is_beat) & has_time
-            # If events moved the watermark too, the micro-batches would depend on their true times.
-            milliseconds = sql.when(is_beat, milliseconds).otherwise(NO_WATERMARK)
+        is_heartbeat = _column((heartbeat,)).eqNullSafe(True) if heartbeat else sql.lit(False)
         return [
-            sql.when(is_beat, KEEPER).otherwise(group).cast("int").alias("group"),
             time.alias("time"),
             has_time.alias("has_time"),
-            key.alias("key"),
-            order.alias("order"),
-            sql.when(is_beat, "").otherwise(sql.to_json(row, _JSON)).alias("line"),
             milliseconds.alias("milliseconds"),
+            (is_heartbeat & has_time).alias("is_heartbeat"),
+            self._sortable_order().alias("order"),
+            sql.to_json(row, _JSON).alias("line"),
         ]
+
+    def _sortable_order(self) -> Column:
+        """Return text that sorts as the cells of `order` do. It is empty only for a null."""
+        if self.order is None:
+            return sql.lit("")
+        cells, kind = _column((self.order.name,)), self.order.dataType
+        if isinstance(kind, spark_types.StringType):
+            digits = sql.hex(cells.cast("binary"))
+        else:
+            number = _units(cells, _TIMESTAMPS.get(type(kind), "number"))
+            digits = sql.lpad(sql.hex(number.bitwiseXOR(sql.lit(-(2**63)))), 16, "0")
+        return sql.coalesce(sql.concat(sql.lit("x"), digits), sql.lit(""))
 
     def as_event(self, line: Column) -> Column:
         """Return a released line as a struct of the released columns."""

@@ -5,29 +5,31 @@ restored and given them, so that its cost does not grow with the number of micro
 """
 
 import json
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
-from itertools import groupby
-from operator import attrgetter
-from typing import Any, NamedTuple
+from itertools import compress
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pac.io.cells import Record, cell_text
-from pac.io.json_text import dump, parse, parse_flat_lines
+from pac.io.cells import Record
+from pac.io.json_text import dump
 from pac.live.filter import Filter, run_of
-from pac.live.stream import TOO_LATE, Counts
+from pac.live.reader import read_keys
+from pac.live.stream import OTHER_TRANSITION, TOO_LATE, Counts
 from pac.model.duration import MAX_TICKS
 from pac.model.errors import RejectedError
+from pac.spark.streaming.intake import parsed
 from pac.spark.streaming.plan import StreamPlan, cell_at, path_of, stream_of
 from pac.spark.streaming.state import (
+    CENSUS,
     STATE_FORMAT,
     WAITING,
     GroupState,
-    as_waiting,
     pack_json,
     pack_rows,
     unpack_json,
@@ -38,10 +40,8 @@ from pac.spark.streaming.timeline import NO_WATERMARK
 RELEASED, REJECTED, COUNTED = "released", "rejected", "counted"
 COUNTS = (*(each.name for each in fields(Counts)), "other_transitions", "late", "tied", "bad")
 
-BAD_TIME = "its time is missing or out of range"
-NOT_JSON = "it has a name twice, or text that is not Unicode"
 TIED = "another event of its key has the same time, and `order` does not say which came first"
-_COUNTED_AS = {TOO_LATE: "late", TIED: "tied"}
+_COUNTED_AS = {TOO_LATE: "late", TIED: "tied", OTHER_TRANSITION: "other_transitions"}
 
 
 class Output(NamedTuple):
@@ -61,98 +61,119 @@ class Output(NamedTuple):
 OUTPUT_SCHEMA = "kind STRING, line STRING, reason STRING, tick LONG, key STRING, number LONG"
 
 
-class _Row(NamedTuple):
-    time: int
-    key: str
-    order: str
-    line: str
-    event: Record
-
-
 class GroupFilter:
     """Runs any group of a plan. Between two calls, all that a group knows is in its state."""
 
     def __init__(self, plan: StreamPlan) -> None:
         self.plan = plan
         self._filter = Filter(plan.policy, **plan.options)
-        self._first_state = pack_json({"filter": plan.first_state, "early": []})
+        self._filter.restore(plan.first_state)
+        self.empty_stream = stream_of(self._filter)
+        """Reads events, and never takes one."""
 
     def step(
-        self, state: GroupState | None, rows: Iterable[pd.DataFrame], watermark: int
+        self, group: int, state: GroupState | None, rows: Iterable[pd.DataFrame], watermark: int
     ) -> tuple[GroupState, list[Output]]:
-        """Return the group's next state and its output.
-
-        `rows` have the columns of `WAITING`, and `has_time`. Those without a line are no events.
+        """Take rows of `ADDRESSED`, and return the group's next state and its output.
 
         A group's first call releases nothing, since it accepts no row before the watermark. So
         Spark has stored the group's seed before any event that depends on it is written.
         """
         plan = self.plan
         now = watermark - watermark % plan.period
-        if state is None:
-            empty = pack_rows(WAITING.empty_table())
-            state = GroupState(STATE_FORMAT, plan.settings, now, empty, self._first_state)
+        state = state or self._first_state(now)
         state.require_same(plan.settings, run_of(self._filter).settings)
-        accepted, output = self._accept(rows, watermark)
-        waiting = pa.concat_tables([unpack_rows(state.waiting), *accepted])
+        waiting, census, output = self._accept(state, rows, watermark)
         counts = Counter[str]()
         if now > state.now:
-            is_due = pc.less(waiting["time"], plan.timeline.first_unit(now))
-            state, decided, counts = self._decide(state, waiting.filter(is_due), now)
-            waiting = waiting.filter(pc.invert(is_due))
+            due, waiting = self._cut(waiting, now)
+            all_due, census = self._cut(census, now)
+            is_own = np.ones(len(due), bool)
+            if plan.takes_census:
+                is_own = _sorted(all_due)["group"].to_numpy() == group
+            state, decided, counts = self._decide(state, _sorted(due), is_own, now)
             output += decided
         counts.update(_COUNTED_AS.get(o.reason, "bad") for o in output if o.kind == REJECTED)
+        output = [each for each in output if each.reason != OTHER_TRANSITION]
         if any(counts.values()):
             output.append(Output(COUNTED, json.dumps(counts)))
-        return state._replace(waiting=pack_rows(waiting)), output
+        return state._replace(waiting=pack_rows(waiting), census=pack_rows(census)), output
+
+    def _first_state(self, now: int) -> GroupState:
+        waiting, census = (pack_rows(schema.empty_table()) for schema in (WAITING, CENSUS))
+        filter = pack_json({"filter": self.plan.first_state, "early": [], "next": 0})
+        return GroupState(STATE_FORMAT, self.plan.settings, now, waiting, census, filter)
 
     def _accept(
-        self, parts: Iterable[pd.DataFrame], watermark: int
-    ) -> tuple[list[pa.Table], list[Output]]:
-        """Return the rows that are in time, and reject the others."""
-        accepted, rejected = [], []
-        for part in parts:
-            if (rows := part[part["line"] != ""]).empty:
-                continue
-            bad = ~rows["has_time"]
-            early = rows["time"] < self.plan.timeline.first_unit(watermark)
-            late = early & ~bad & (watermark != NO_WATERMARK)
-            for reason, which in (BAD_TIME, bad), (TOO_LATE, late):
-                rejected += [Output(REJECTED, line, reason) for line in rows["line"][which]]
-            accepted.append(as_waiting(rows[~(bad | late)]))
-        return accepted, rejected
+        self, state: GroupState, parts: Iterable[pd.DataFrame], watermark: int
+    ) -> tuple[pa.Table, pa.Table, list[Output]]:
+        """Add the events that are in time to those that wait, and to the census. Reject others."""
+        waiting, census = [unpack_rows(state.waiting)], [unpack_rows(state.census)]
+        rejected: list[Output] = []
+        for part in (part for part in parts if len(part)):
+            census += [self._cut(unpack_rows(c), watermark)[1] for c in part["census"].dropna()]
+            cells = {each.name: pa.array(part[each.name], each.type) for each in WAITING}
+            rows, reasons = pa.table(cells, WAITING), part["reason"].to_numpy()
+            is_broken = reasons != ""
+            broken = zip(
+                rows["line"].filter(is_broken).to_pylist(), reasons[is_broken], strict=True
+            )
+            events = rows.filter(pc.and_(pc.not_equal(rows["line"], ""), ~is_broken))
+            late, in_time = self._cut(events, watermark)
+            rejected += [Output(REJECTED, line, reason) for line, reason in broken]
+            rejected += [Output(REJECTED, line, TOO_LATE) for line in late["line"].to_pylist()]
+            waiting.append(in_time)
+        return pa.concat_tables(waiting), pa.concat_tables(census), rejected
+
+    def _cut(self, rows: pa.Table, watermark: int) -> tuple[pa.Table, pa.Table]:
+        """Return the rows before a watermark, and the others."""
+        if watermark == NO_WATERMARK:
+            return rows[:0], rows
+        is_before = pc.less(rows["time"], self.plan.timeline.first_unit(watermark))
+        return rows.filter(is_before), rows.filter(pc.invert(is_before))
 
     def _decide(
-        self, state: GroupState, due: pa.Table, now: int
+        self, state: GroupState, due: pa.Table, is_own: np.ndarray, now: int
     ) -> tuple[GroupState, list[Output], Counter[str]]:
-        """Give the filter the rows before `now`, and release the events up to one fixed time."""
+        """Give the filter the rows before `now`, and release the events up to one fixed time.
+
+        `is_own` says where those rows stand among all that are numbered.
+        """
         filter, saved = self._filter, unpack_json(state.filter)
         filter.restore(saved["filter"])
-        counts_before = self._counts()
-        rows, output = self._in_order(due)
-        stable, reasons = filter.push_all(row.event for row in rows)
-        output += [Output(REJECTED, rows[index].line, why) for index, why in reasons.items()]
-        try:
-            stable += filter.advance(self._cell(now))
-        except RejectedError:
-            # The watermark has passed every time that the filter accepts.
-            stable += filter.flush()
-        ticks = self._ticks(stable)
-        if ticks and state.now != NO_WATERMARK and ticks[0] < self._release_before(state.now):
+        counts_before = asdict(filter.counts)
+        events, output = self._push(due, (saved["next"] + np.flatnonzero(is_own)).tolist(), now)
+        stable = self._with_places(events)
+        if stable and state.now != NO_WATERMARK and stable[0][0] < self._release_before(state.now):
             raise RuntimeError("an event became stable after its turn, which would show a conflict")
-        held = [*saved["early"], *zip(ticks, stable, strict=True)]
-        before = self._release_before(now)
-        output += self._released([event for tick, event in held if tick < before])
-        early = [(tick, event) for tick, event in held if tick >= before]
-        counts = self._counts()
+        held, before = [*saved["early"], *stable], self._release_before(now)
+        output += [
+            Output(RELEASED, line, "", tick, key, number)
+            for number, (tick, key, line) in enumerate(held)
+            if tick < before
+        ]
+        early = [each for each in held if each[0] >= before]
+        counts = Counter(asdict(filter.counts))
         counts.subtract(counts_before)
         counts["released"] = len(held) - len(early)
-        packed = pack_json({"filter": filter.save(), "early": early})
-        return state._replace(now=now, filter=packed), output, counts
+        saved = {"filter": filter.save(), "early": early, "next": saved["next"] + len(is_own)}
+        return state._replace(now=now, filter=pack_json(saved)), output, counts
 
-    def _counts(self) -> Counter[str]:
-        filter = self._filter
-        return Counter(asdict(filter.counts) | {"other_transitions": filter.other_transitions})
+    def _push(self, due: pa.Table, ids: list[int], now: int) -> tuple[list[Record], list[Output]]:
+        """Return the events that are stable at `now`, and the rows that are rejected."""
+        filter, columns = self._filter, [due[name].to_pylist() for name in WAITING.names]
+        unordered, lines = _unordered(*columns), columns[-1]
+        rejected = [Output(REJECTED, lines[index], TIED) for index in unordered]
+        is_ordered = [index not in unordered for index in range(len(lines))]
+        lines = list(compress(lines, is_ordered))
+        stream_of(filter).ids = compress(ids, is_ordered)
+        stable, reasons = filter.push_all(parsed(lines))
+        rejected += [Output(REJECTED, lines[index], why) for index, why in reasons.items()]
+        try:
+            return stable + filter.advance(self._cell(now)), rejected
+        except RejectedError:
+            # The watermark has passed every time that the filter accepts.
+            return stable + filter.flush(), rejected
 
     def _cell(self, watermark: int) -> int | str:
         return self.plan.timeline.cell(self.plan.timeline.first_unit(watermark))
@@ -160,87 +181,32 @@ class GroupFilter:
     def _release_before(self, now: int) -> int:
         """Return the tick before which all groups have released their events at a watermark."""
         try:
-            tick = stream_of(self._filter).reader.times.read_rounded(self._cell(now))
+            return self.empty_stream.reader.times.read_rounded(self._cell(now)) - self.plan.hold
         except RejectedError:
             return MAX_TICKS
-        return tick - self.plan.hold
 
-    def _ticks(self, events: Sequence[Record]) -> list[int]:
-        reader = stream_of(self._filter).reader
-        (name,) = reader.layout.time
-        path = path_of(reader.layout, name)
-        return reader.times.read([{name: cell_at(event, path)} for event in events])
-
-    def _released(self, events: list[Record]) -> list[Output]:
-        layout = stream_of(self._filter).reader.layout
-        paths = [path_of(layout, name) for name in layout.key]
-        keys = ("\0".join([cell_text(cell_at(event, path)) for path in paths]) for event in events)
-        rows = zip(events, self._ticks(events), keys, strict=True)
-        return [
-            Output(RELEASED, dump(event), "", tick, key, number)
-            for number, (event, tick, key) in enumerate(rows)
-        ]
-
-    def _in_order(self, due: pa.Table) -> tuple[list[_Row], list[Output]]:
-        """Return rows in the order of the stream, and reject those that have no place in it."""
-        due = due.sort_by([(name, "ascending") for name in ("time", "key", "line")])
-        columns = [due[name].to_pylist() for name in WAITING.names]
-        readable, rejected = [], []
-        for time, key, order, line, event in zip(*columns, _parsed(columns[-1]), strict=True):
-            if event is None:
-                rejected.append(Output(REJECTED, line, NOT_JSON))
-            else:
-                readable.append(_Row(time, key, order, line, event))
-        rows = []
-        for _, same in groupby(readable, attrgetter("time", "key")):
-            tied = list(same)
-            if len(tied) > 1:
-                tied, unsettled = self._settle_tie(tied)
-                rejected += [Output(REJECTED, row.line, TIED) for row in unsettled]
-            rows += tied
-        return rows, rejected
-
-    def _settle_tie(self, tied: list[_Row]) -> tuple[list[_Row], list[_Row]]:
-        """Sort the rows of one key and time. Return them, and apart those that `order` cannot sort.
-
-        Equal rows need no order, and nor do rows that the filter will leave out or reject.
-        """
-        rows: list[_Row] = []
-        events: list[_Row] = []
-        for row in tied:
-            (events if self._is_event(row.event) else rows).append(row)
-        ranks: list[Any] = [
-            json.loads(row.order)[0] if self.plan.has_order else None for row in events
-        ]
-        if not all(isinstance(rank, str) for rank in ranks):
-            # Spark writes a NaN among numbers as text.
-            ranks = [None if isinstance(rank, str) else rank for rank in ranks]
-        if None in ranks:
-            ranks = [0] * len(events)
-        unsettled: list[_Row] = []
-        ranked = sorted(zip(ranks, events, strict=True), key=lambda pair: pair[0])
-        for _, pairs in groupby(ranked, lambda pair: pair[0]):
-            same = [row for _, row in pairs]
-            (rows if len({row.line for row in same}) == 1 else unsettled).extend(same)
-        return rows, unsettled
-
-    def _is_event(self, event: Record) -> bool:
-        reader = stream_of(self._filter).reader
-        try:
-            batch = reader.read([event])
-        except RejectedError:
-            return False
-        assert batch is not None
-        return not reader.lifecycle or reader.are_events(batch.records)[0]
+    def _with_places(self, events: Sequence[Record]) -> list[tuple[int, str, str]]:
+        """Return the tick, the key and the JSON of each released event."""
+        reader = self.empty_stream.reader
+        layout = reader.layout
+        paths = {name: path_of(layout, name) for name in [*layout.time, *layout.key]}
+        cells = [{name: cell_at(event, path) for name, path in paths.items()} for event in events]
+        ticks, keys = reader.times.read(cells), read_keys(cells, layout.key)
+        return list(zip(ticks, keys, map(dump, events), strict=True))
 
 
-def _parsed(lines: list[str]) -> Iterator[dict[str, Any] | None]:
-    """Yield each line's object, or None if it has none."""
-    if events := parse_flat_lines("\n".join([*lines, ""])):
-        yield from events
-        return
-    for line in lines:
-        try:
-            yield parse(line)
-        except ValueError:
-            yield None
+def _sorted(rows: pa.Table) -> pa.Table:
+    return rows.sort_by([(name, "ascending") for name in rows.column_names])
+
+
+def _unordered(times: list[int], orders: list[str], keys: list[str], lines: list[str]) -> set[int]:
+    """Return the indexes of the events that tie with a different one, even after `order`."""
+    moments = list(zip(times, keys, strict=True))
+    sizes = Counter(moments)
+    tied = [index for index, moment in enumerate(moments) if sizes[moment] > 1]
+    with_nulls = {moments[index] for index in tied if not orders[index]}
+    rivals = defaultdict(list)
+    for index in tied:
+        moment = moments[index]
+        rivals[moment, "" if moment in with_nulls else orders[index]].append(index)
+    return {n for some in rivals.values() if len({lines[n] for n in some}) > 1 for n in some}

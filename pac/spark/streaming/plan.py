@@ -35,11 +35,17 @@ class StreamPlan:
     """How many ticks after its new time every event is stable, whatever was edited near it."""
     period: int
     """The watermark is rounded down to a multiple of this many milliseconds."""
-    has_order: bool
+    groups: int
+    has_heartbeat: bool
     settings: str
     """What a checkpoint has to agree with, as JSON."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     """Lets an executor keep the mechanism that it has built for this plan."""
+
+    @property
+    def takes_census(self) -> bool:
+        """Whether the groups have to draw what one process would, which needs a given seed."""
+        return self.options.get("seed") is not None and self.groups > 1
 
     @classmethod
     def settle(
@@ -78,7 +84,8 @@ class StreamPlan:
             hold=hold,
             # Spark takes no timeout of 0, which is where a period of 1 would put the first.
             period=max(2, timeline.milliseconds(max(config.cadence.length, config.max_move))),
-            has_order=order is not None,
+            groups=groups,
+            has_heartbeat=heartbeat is not None,
             settings=json.dumps({"filter": settings.fingerprint(), "query": own}),
         )
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
+from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.streaming.state import GroupStateTimeout
 from pyspark.sql.types import StructType
 
@@ -21,8 +22,9 @@ from pac.model.plugin import Mechanism
 from pac.model.policy import PolicyLike
 from pac.spark.streaming.capacity import DEFAULT_GROUPS, METRICS
 from pac.spark.streaming.columns import StreamColumns, example_of, time_kind, without_heartbeat
-from pac.spark.streaming.executor import call_keeper, run_group, sort_partition
+from pac.spark.streaming.executor import address_partition, run_group, sort_partition
 from pac.spark.streaming.group import COUNTED, COUNTS, OUTPUT_SCHEMA, REJECTED, RELEASED
+from pac.spark.streaming.intake import ADDRESSED
 from pac.spark.streaming.plan import StreamPlan, stream_of
 from pac.spark.streaming.state import STATE_SCHEMA
 from pac.spark.streaming.timeline import WATERMARKS
@@ -99,7 +101,7 @@ def protect_stream(
         heartbeat=heartbeat,
         groups=groups,
     )
-    lines = dataframe.select(*columns.as_lines(plan.timeline, groups, heartbeat))
+    lines = dataframe.select(*columns.as_lines(plan.timeline, heartbeat))
     output = _counted(_decided(lines, plan))
     kind, line = sql.col("kind"), sql.col("line")
 
@@ -116,7 +118,7 @@ def protect_stream(
             "event.*", REJECTED_COLUMN
         ),
         mechanism=filter.mechanism,
-        notices=(*filter.notices, *_notices(plan, filter, heartbeat)),
+        notices=(*filter.notices, *_notices(plan, filter, order)),
     )
 
 
@@ -170,9 +172,10 @@ def _check_stream(dataframe: DataFrame, groups: int) -> None:
 
 
 def _decided(lines: DataFrame, plan: StreamPlan) -> DataFrame:
-    """Set the watermark, and run each group with its state."""
+    """Address the rows, set the watermark, and run each group with its state."""
+    addressed = from_arrow_schema(ADDRESSED)
     watermarked = (
-        lines.mapInArrow(call_keeper, lines.schema)
+        lines.mapInArrow(partial(address_partition, plan), addressed)
         .withColumn("moment", sql.timestamp_millis("milliseconds"))
         .withWatermark("moment", f"{plan.lateness} milliseconds")
     )
@@ -181,7 +184,7 @@ def _decided(lines: DataFrame, plan: StreamPlan) -> DataFrame:
     never_late = sql.timestamp_millis(sql.lit(WATERMARKS.stop))
     moment = never_late.alias("moment", metadata=watermarked.schema["moment"].metadata)
     return (
-        watermarked.select(*lines.columns, moment)
+        watermarked.select(*ADDRESSED.names, moment)
         .groupBy("group")
         .applyInPandasWithState(
             partial(run_group, plan),
@@ -202,7 +205,7 @@ def _counted(output: DataFrame) -> DataFrame:
     )
 
 
-def _notices(plan: StreamPlan, filter: Filter, heartbeat: str | None) -> list[str]:
+def _notices(plan: StreamPlan, filter: Filter, order: str | None) -> list[str]:
     reader = stream_of(filter).reader
     clock = reader.times.clock
     period = clock.duration(int(plan.period / plan.timeline.tick))
@@ -210,9 +213,9 @@ def _notices(plan: StreamPlan, filter: Filter, heartbeat: str | None) -> list[st
         f"events are released every {period} of the watermark, "
         f"once it is {clock.duration(plan.hold)} past their new times"
     ]
-    if not plan.has_order:
+    if order is None:
         notices.append("without `order`, a key's events with the same time are rejected")
-    if heartbeat is None:
+    if not plan.has_heartbeat:
         notices.append(
             "without `heartbeat`, events move the watermark, so on a quiet stream the "
             "micro-batches show in which periods the input had one"

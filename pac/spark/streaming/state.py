@@ -4,7 +4,6 @@ import json
 import zlib
 from typing import Any, NamedTuple
 
-import pandas as pd
 import pyarrow as pa
 
 from pac.io.json_text import dump, parse
@@ -12,12 +11,13 @@ from pac.live.settings import FilterSettings, changed_setting
 from pac.model.errors import InputError
 
 STATE_FORMAT = 1
-STATE_SCHEMA = "format INT, settings STRING, now LONG, waiting BINARY, filter BINARY"
+STATE_SCHEMA = "format INT, settings STRING, now LONG, waiting BINARY, census BINARY, filter BINARY"
 """Spark refuses a checkpoint with another schema, so later formats have to fit this one."""
 
-WAITING = pa.schema(
-    {"time": pa.int64(), "key": pa.string(), "order": pa.string(), "line": pa.string()}
-)
+_PLACE = {"time": pa.int64(), "order": pa.string(), "key": pa.string()}
+"""The columns by which a stream's events are sorted."""
+WAITING = pa.schema(_PLACE | {"line": pa.string()})
+CENSUS = pa.schema(_PLACE | {"group": pa.int32()})
 
 
 class GroupState(NamedTuple):
@@ -28,9 +28,12 @@ class GroupState(NamedTuple):
     now: int
     """The rounded watermark up to which the filter has had its events."""
     waiting: bytes
-    """The rows from then on, as an Arrow stream."""
+    """The events from then on, as an Arrow stream."""
+    census: bytes
+    """The same for the events of all groups, if there is a seed."""
     filter: bytes
-    """Compressed JSON: the filter's state, and the events that it released before their turn."""
+    """Compressed JSON: the filter's state, the events that it released before their turn, and the
+    number of the next event."""
 
     def require_same(self, settings: str, of_filter: FilterSettings) -> None:
         """Refuse a state of another format, or one that was saved under other settings."""
@@ -48,17 +51,13 @@ class GroupState(NamedTuple):
 
 def pack_rows(rows: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, WAITING) as writer:
+    with pa.ipc.new_stream(sink, rows.schema) as writer:
         writer.write_table(rows.combine_chunks())
     return bytes(sink.getvalue())
 
 
 def unpack_rows(packed: bytes) -> pa.Table:
     return pa.ipc.open_stream(packed).read_all()
-
-
-def as_waiting(rows: pd.DataFrame) -> pa.Table:
-    return pa.table([pa.array(rows[each.name], each.type) for each in WAITING], schema=WAITING)
 
 
 def pack_json(value: dict[str, Any]) -> bytes:
