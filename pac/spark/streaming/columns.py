@@ -158,8 +158,9 @@ class StreamColumns:
 
 def _units(time: Column, kind: TimeKind) -> Column:
     if kind == "timestamp_ntz":
-        # A cast would go through the session's time zone.
-        return sql.timestamp_diff("MICROSECOND", sql.expr("TIMESTAMP_NTZ'1970-01-01'"), time)
+        # A cast, and `timestamp_diff`, would go through the session's time zone.
+        seconds = (time - sql.expr("TIMESTAMP_NTZ'1970-01-01'")).cast("decimal(20, 6)")
+        return (seconds * 10**6).cast("long")
     return sql.unix_micros(time) if kind == "timestamp" else time.cast("long")
 
 

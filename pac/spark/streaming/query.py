@@ -27,7 +27,6 @@ from pac.spark.streaming.group import COUNTED, COUNTS, OUTPUT_SCHEMA, REJECTED, 
 from pac.spark.streaming.intake import ADDRESSED
 from pac.spark.streaming.plan import StreamPlan, stream_of
 from pac.spark.streaming.state import STATE_SCHEMA
-from pac.spark.streaming.timeline import WATERMARKS
 
 REJECTED_COLUMN = "pac_rejected"
 
@@ -181,7 +180,7 @@ def _decided(lines: DataFrame, plan: StreamPlan) -> DataFrame:
     )
     # Spark has now taken the watermark from this column. It would go on to discard the late rows
     # by it, which the groups are to count and keep.
-    never_late = sql.timestamp_millis(sql.lit(WATERMARKS.stop))
+    never_late = sql.lit(None).cast("timestamp")
     moment = never_late.alias("moment", metadata=watermarked.schema["moment"].metadata)
     return (
         watermarked.select(*ADDRESSED.names, moment)
