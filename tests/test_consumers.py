@@ -97,7 +97,7 @@ def test_the_joint_release_does_not_depend_on_the_consumers():
     both, one = (pac.protect(log(), TWO, seed=1, consumers=names) for names in (None, ["one"]))
     assert records(alone.events) == records(both.events) == records(one.events)
     assert list(one.consumers) == ["one"]
-    assert any("a run of its own for two" in warning for warning in one.warnings)
+    assert any("consumers 'two'; make their parts" in warning for warning in one.warnings)
     assert (alone.consumers, both.warnings) == ({}, alone.warnings)
     assert both.report()["consumers"]["two"]["score"]["qos"] == both.consumers["two"].score.qos
 
@@ -252,7 +252,9 @@ def test_protect_writes_a_file_for_each_consumer_and_decrypt_opens_one(cli, fold
     assert cli("decrypt", f"out/one.{format}.age", "--key", "key", "-o", "one").status == 0
     assert Path("one").read_bytes() == Path(f"plain/one.{format}").read_bytes()
     assert "pac decrypt" in cli("verify", f"out/one.{format}.age", "--policy", "policy.yaml").err
-    assert f"still holds one.{format}; share no" in cli(*protect, "policy.yaml", "-o", "plain").err
+    assert (
+        f"still holds one.{format}; share only" in cli(*protect, "policy.yaml", "-o", "plain").err
+    )
 
 
 def test_a_failed_part_leaves_the_whole_folder_as_it_was(cli, folder):
@@ -271,6 +273,8 @@ def test_a_failed_part_leaves_the_whole_folder_as_it_was(cli, folder):
         ("protect in.jsonl --policy policy.yaml -o out --pseudonym-key in.jsonl", "no secret key"),
         ("stream --policy policy.yaml --input in.jsonl", "only a single --consumer"),
         ("stream --policy policy.yaml --input in.jsonl -o key", "the output is a folder"),
+        ("protect in.jsonl --policy policy.yaml -o out --pseudonym-key key", "secret key of 'one'"),
+        ("stream --policy policy.yaml --input in.jsonl -o out --state out/s", "keep it outside"),
         ("keygen -o key", "it exists"),
         ("keygen -o -", "not to stdout"),
         ("decrypt in.jsonl --key key", "line 1: it is not encrypted"),
@@ -294,6 +298,45 @@ def test_keygen_saves_a_secret_that_opens_what_its_public_key_locks(cli, folder)
     for data, key in (message, KEYS.secret), (message[:-1], Path("new.key").read_text()):
         with pytest.raises(pac.InputError, match="another key, or it is damaged"):
             pac.decrypt(data, key)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_key_file_may_be_saved_by_windows(cli, folder, encoding):
+    Path("key").write_bytes(f"# a key\r\n{KEYS.secret}\r\n".encode(encoding))
+    Path("message").write_bytes(pac.encrypt(b"hello", KEYS.public))
+    assert cli("decrypt", "message", "--key", "key").out == "hello"
+    assert KEYS.secret not in repr(KEYS)
+
+
+def test_decrypt_can_go_on_after_a_stray_line(cli, folder):
+    cli("stream", "--input", "in.jsonl", "--policy", "policy.yaml", "-o", "out")
+    first, *rest = Path("out/one.jsonl").read_bytes().splitlines(keepends=True)
+    Path("stray").write_bytes(b"".join([first, b"hello\n", *rest]))
+    done = cli("decrypt", "stray", "--key", "key", "--skip-bad-rows")
+    assert done.out == cli("decrypt", "out/one.jsonl", "--key", "key").out
+    assert "skipped line 2: it is not encrypted" in done.err
+
+
+@pytest.mark.parametrize(
+    ("consumers", "message"),
+    [
+        ("{one: {public: [], encrypt: }}", "`encrypt` is empty"),
+        ("{one: {public: [], pseudonyms: }}", "`pseudonyms` is empty"),
+        ("{Dr. Who: []}", "consumers.Dr. Who: a name may have only letters"),
+        ("[one, two]", "consumers: expected a mapping"),
+    ],
+)
+def test_an_unfinished_entry_is_refused(tmp_path, consumers, message):
+    (tmp_path / "p.yaml").write_text(f"private: {{s: 'SEQ(A, B)'}}\nconsumers: {consumers}")
+    with pytest.raises(pac.InputError, match=message):
+        pac.Policy.load(tmp_path / "p.yaml")
+
+
+def test_a_tested_column_and_a_release_that_cannot_be_repeated_are_pointed_out():
+    policy = TWO | {"private": {"high": "SEQ(A[n > 50], B) WITHIN 5"}}
+    release = pac.protect(log(), policy, mechanism="gate-only", consumers=["one"])
+    assert "every consumer gets the columns that any pattern tests: n" in release.notices
+    assert any("no run can repeat this release" in warning for warning in release.warnings)
 
 
 def test_encrypted_lines_show_neither_their_content_nor_its_length(cli, folder):
@@ -363,7 +406,8 @@ def test_a_resumed_stream_refuses_other_files_and_another_pseudonym_key(cli, fol
     assert "two.jsonl is not empty, and there is no state" in cli(*STREAM).err
     Path("out/two.jsonl").unlink()
     assert cli(*STREAM).status == 0
-    assert "another pseudonym key" in cli(*STREAM, "--pseudonym-key", "key").err
+    cli("keygen", "-o", "own.key")
+    assert "another pseudonym key" in cli(*STREAM, "--pseudonym-key", "own.key").err
     assert "another policy" in cli(*STREAM, "--consumer", "one").err
     Path("out/one.jsonl").write_text("")
     assert "one.jsonl is not the output that the state is for" in cli(*STREAM).err

@@ -236,6 +236,7 @@ def test_a_second_hand_over_keeps_the_patterns_of_the_first_policy():
     assert released + push(live, "B105") + spelt(live.flush()) == ["A100"]
 
 
+KEY = pac.keygen().public
 TWO = POLICY | {"consumers": {"one": ["wanted"], "two": ["wanted"]}}
 
 
@@ -249,6 +250,7 @@ TWO = POLICY | {"consumers": {"one": ["wanted"], "two": ["wanted"]}}
         (POLICY, POLICY | {"private": {"s": "SEQ(A, C) WITHIN 4min"}}, "cannot hand over"),
         (POLICY, TWO, "only one of the two policies has `consumers`"),
         (TWO, POLICY | {"consumers": {"one": {"public": [], "pseudonyms": True}}}, "a new name"),
+        (TWO, POLICY | {"consumers": {"one": {"public": [], "encrypt": KEY}}}, "would mix"),
     ],
 )
 def test_a_refused_hand_over_changes_nothing(old, new, message):
@@ -303,12 +305,13 @@ def test_after_a_crash_the_old_policy_first_repeats_what_it_wrote(stream):
     written = b"".join(Path("out.jsonl").read_bytes().splitlines(keepends=True)[:150])[:-5]
     Path("state/safepoint.json").write_bytes(safepoint)
     Path("out.jsonl").write_bytes(written)
-    done = stream(NEW, 200, "--hand-over")
+    done = stream(NEW, 400, "--hand-over")
     assert done.status == 0, done.err
     start = int(re.search(r"begin at (\d+) or", done.err)[1])
-    assert start > parsed(written.rpartition(b"\n")[0])[-1]["time"]
+    last_written = parsed(written.rpartition(b"\n")[0])[-1]["time"]
+    assert last_written < start < spaced_events()[200]["time"]
     assert Path("out.jsonl").read_bytes().startswith(written)
-    assert pac.verify(pac.read("out.jsonl"), POLICY).ok
+    assert pac.verify(pac.read("out.jsonl").query(f"time <= {start + 10}"), POLICY).ok
 
 
 def test_consumers_come_and_go_and_change_their_keys(stream):
@@ -320,7 +323,8 @@ def test_consumers_come_and_go_and_change_their_keys(stream):
         }
 
     assert stream(policy(first.public, "two"), 100, output="out").status == 0
-    assert stream(policy(second.public, "three"), 200, "--hand-over", output="out").status == 0
+    done = stream(policy(second.public, "three"), 200, "--hand-over", output="out")
+    assert "'three' is new\nnote: the consumer 'two' is removed" in done.err
     one, two, three = (Path(f"out/{name}.jsonl").read_bytes() for name in ("one", "two", "three"))
     assert pac.decrypt(one, f"{first.secret}\n{second.secret}") == two + three
     assert pac.decrypt(one.splitlines()[-1], second.secret) == three.splitlines(True)[-1]

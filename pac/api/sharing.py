@@ -10,6 +10,7 @@ from pac.consumers.pseudonyms import (
     has_pseudonyms,
     pseudonym_notices,
     pseudonym_warnings,
+    refuse_consumers_key,
 )
 from pac.consumers.routing import Routing
 from pac.model.policy import Policy
@@ -35,11 +36,12 @@ class Sharing:
         has_ledger: bool = False,
     ) -> Self:
         """Take the policy with the chosen consumers, and the one `for_all` that it came from."""
+        refuse_consumers_key(for_all, pseudonym_key)
         warnings = list(
             pseudonym_warnings(policy, pseudonym_key, seed, keeps_columns=keeps_columns)
         )
         if not has_ledger:
-            warnings += _left_out_warnings(policy, for_all)
+            warnings += _left_out_warnings(policy, for_all, seed)
         notices = list(pseudonym_notices(policy, pseudonym_key, seed))
         notices += Routing(policy).notices() if policy.consumers else ()
         if seed is None:
@@ -48,9 +50,11 @@ class Sharing:
         return cls(pseudonyms, tuple(warnings), tuple(notices))
 
 
-def _left_out_warnings(policy: Policy, for_all: Policy) -> Iterator[str]:
-    if others := ", ".join(name for name in for_all.consumers if name not in policy.consumers):
-        yield (
-            f"a run of its own for {others} has to make this very release, from the same input, "
-            "options and --seed: two different releases show the edits"
+def _left_out_warnings(policy: Policy, for_all: Policy, seed: int | None) -> Iterator[str]:
+    if others := ", ".join(repr(n) for n in for_all.consumers if n not in policy.consumers):
+        advice = (
+            "without --seed no run can repeat this release, so give them none of these events"
+            if seed is None
+            else "make their parts from the same input, options and --seed"
         )
+        yield f"left out the consumers {others}; {advice}, since two releases show the edits"

@@ -423,11 +423,15 @@ def decrypt(
     output: Annotated[
         Path, option("OUT", "Write this file instead of stdout.", "--output", "-o")
     ] = Path(STANDARD),
+    skip_bad_rows: Annotated[
+        bool,
+        typer.Option("--skip-bad-rows", help="Go on after a line that cannot be decrypted."),
+    ] = False,
 ) -> None:
     """Decrypt a consumer's file, or its lines as they arrive."""
     from pac.cli.keys import decrypt_file
 
-    decrypt_file(file, key_files, output)
+    decrypt_file(file, key_files, output, skip_bad=skip_bad_rows)
 
 
 @command("pac study --init", "pac study study.yaml --estimate", "pac study study.yaml --cores 4")

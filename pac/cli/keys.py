@@ -7,8 +7,10 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
+from pac.cli import summary
 from pac.cli.outputs import refuse_overwrite, require_writable
 from pac.io.atomic import replacing, writing
+from pac.io.encoding import leading_ascii
 from pac.io.source import STANDARD
 from pac.model.errors import InputError, error_context
 from pac.model.keys import keygen, secret_keys
@@ -33,19 +35,20 @@ def save_new_key(path: Path) -> str:
 def read_key(path: Path) -> str:
     """Return the text of a file that holds a secret key."""
     with _opened(path) as file, error_context(str(path)):
-        text = file.read(_LONGEST_KEY_FILE).decode("ascii", "replace")
+        text = leading_ascii(file.read(_LONGEST_KEY_FILE))
         secret_keys(text)
     return text
 
 
-def decrypt_file(source: Path, key_files: list[Path], output: Path) -> None:
+def decrypt_file(source: Path, key_files: list[Path], output: Path, *, skip_bad: bool) -> None:
     """Decrypt to a file, which only its owner can read, or to stdout line by line."""
     from pac.consumers.encryption import decrypted_parts
 
     refuse_overwrite([output], [source, *key_files])
     keys = secret_keys("\n".join(map(read_key, key_files)))
+    on_bad_line = (lambda error: summary.note(f"skipped {error}")) if skip_bad else None
     with _opened(source) as file, _created(output) as out:
-        for part in _named_errors(source, decrypted_parts(file, keys)):
+        for part in _named_errors(source, decrypted_parts(file, keys, on_bad_line)):
             with writing(output):
                 out.write(part)
                 out.flush()

@@ -63,6 +63,6 @@ class ReleaseFiles:
         present = (path for path in self._output.iterdir() if path not in self.paths)
         if others := sorted(path.name for path in present if is_named_like_a_release(path)):
             yield (
-                f"{self._output} still holds {', '.join(others)}; share no part of an earlier "
-                "release with this one, since the two show the edits"
+                f"{self._output} still holds {', '.join(others)}; share only the files that were "
+                "just written, since an earlier release, a report or a ledger shows the edits"
             )

@@ -6,7 +6,7 @@ broker can pass on each by itself.
 
 import base64
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 import pyrage
@@ -16,6 +16,7 @@ from pac.model.errors import InputError, error_context
 from pac.model.keys import checked_public_key, secret_keys
 
 _FILE_START = b"age-encryption.org/"
+_ARMOUR = b"-----BEGIN AGE"
 _FIELD = "age"
 _BLOCK = 256
 """A line is padded to a multiple of this many bytes, since its length would show its type."""
@@ -43,17 +44,33 @@ def encrypt_lines(lines: Iterable[bytes], public_key: str) -> bytes:
     return "".join(json.dumps({_FIELD: message}) + "\n" for message in messages).encode()
 
 
-def decrypted_parts(lines: Iterable[bytes], keys: list[Identity]) -> Iterator[bytes]:
-    """Yield the content of an encrypted file or, as soon as it comes, of each encrypted line."""
+def decrypted_parts(
+    lines: Iterable[bytes],
+    keys: list[Identity],
+    on_bad_line: Callable[[InputError], None] | None = None,
+) -> Iterator[bytes]:
+    """Yield the content of an encrypted file or, as soon as it comes, of each encrypted line.
+
+    The error for a line that cannot be decrypted goes to `on_bad_line`, or else is raised.
+    """
     rest = iter(lines)
     first = next(rest, b"")
     if first.startswith(_FILE_START):
         yield _opened(b"".join([first, *rest]), keys)
         return
+    if first.startswith(_ARMOUR):
+        raise InputError("it is in age's text armour, which `age --decrypt` reads")
     for number, line in enumerate(chain([first], rest), 1):
-        if line.strip():
+        if not line.strip():
+            continue
+        try:
             with error_context(f"line {number}"):
                 content = _opened(_message_in(line), keys)
+        except InputError as error:
+            if on_bad_line is None:
+                raise
+            on_bad_line(error)
+        else:
             yield content.rstrip(b" ") + b"\n"
 
 

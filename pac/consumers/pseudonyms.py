@@ -4,13 +4,16 @@ import base64
 import hmac
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pac.io.roles import Roles
 from pac.model.errors import InputError, error_context
 from pac.model.keys import secret_keys
 from pac.model.pattern import fold
 from pac.model.policy import Policy, cell_rules
+
+if TYPE_CHECKING:
+    from pyrage.x25519 import Identity
 
 _BYTES = 15
 """Among a billion keys, two share a pseudonym with a chance below 1 in 10**18."""
@@ -28,8 +31,7 @@ class Pseudonyms:
         """Take the secret from a secret key or, if there is none, from the run's seed."""
         if pseudonym_key is None:
             return cls(f"seed {seed}".encode())
-        with error_context("the pseudonym key"):
-            return cls(str(secret_keys(pseudonym_key)[0]).encode())
+        return cls(str(_secret_key(pseudonym_key)).encode())
 
     def __call__(self, consumer: str, key: str) -> str:
         text = f"{consumer}\0{key}".encode(errors="surrogatepass")
@@ -63,6 +65,23 @@ def refuse_tested_keys(policy: Policy, roles: Roles) -> None:
         )
 
 
+def refuse_consumers_key(policy: Policy, pseudonym_key: str | None) -> None:
+    """Refuse a pseudonym key that a consumer holds, since it could undo all pseudonyms."""
+    if pseudonym_key is None:
+        return
+    public = str(_secret_key(pseudonym_key).to_public())
+    for name in (name for name, each in policy.consumers.items() if each.encrypt == public):
+        raise InputError(
+            f"the pseudonym key is the secret key of {name!r}, who could undo all pseudonyms with "
+            "it; make one of your own with `pac keygen`"
+        )
+
+
+def _secret_key(pseudonym_key: str) -> "Identity":
+    with error_context("the pseudonym key"):
+        return secret_keys(pseudonym_key)[0]
+
+
 def pseudonym_warnings(
     policy: Policy, pseudonym_key: str | None, seed: int | None, *, keeps_columns: bool
 ) -> Iterator[str]:
@@ -82,4 +101,4 @@ def pseudonym_notices(policy: Policy, pseudonym_key: str | None, seed: int | Non
     if pseudonym_key is not None and not has_pseudonyms(policy):
         yield "the pseudonym key is not used, since no consumer has `pseudonyms: true`"
     elif has_pseudonyms(policy) and pseudonym_key is None and seed is None:
-        yield "a new run has new pseudonyms; --pseudonym-key keeps them the same"
+        yield "without --pseudonym-key, another file or a new stream gets other pseudonyms"

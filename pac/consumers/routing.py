@@ -6,7 +6,7 @@ from pac.model.errors import InputError, unknown
 from pac.model.hierarchy import accepted_by
 from pac.model.language.syntax import ANY_TYPE
 from pac.model.pattern import Pattern, blocking_types
-from pac.model.policy import Policy, untimed_patterns
+from pac.model.policy import Policy, subtypes_of, untimed_patterns
 
 
 def with_consumers(policy: Policy, names: Iterable[str] | None) -> Policy:
@@ -38,6 +38,8 @@ class Routing:
     def __init__(self, policy: Policy) -> None:
         patterns = {pattern.name: pattern for pattern in untimed_patterns(policy)}
         self._blockers = blockers_of(patterns[name] for name in policy.private)
+        rules = (rule for each in subtypes_of(policy).values() for rule in each.rules.values())
+        self._tested = ", ".join(sorted({c.column for rule in rules for c in rule if c.column}))
         self._own = {
             name: blockers_of(own).union(*(pattern.accepted_types for pattern in own))
             for name, consumer in policy.consumers.items()
@@ -49,9 +51,11 @@ class Routing:
         return type in own or type in self._blockers or ANY_TYPE in own
 
     def notices(self) -> Iterator[str]:
-        """Point out the rows that a consumer gets although its patterns do not name their type."""
+        """Point out the rows and columns that a consumer gets beyond what its patterns name."""
         for name, own in self._own.items():
             if ANY_TYPE in own:
                 yield f"{name} gets every row, since one of its patterns has `!*` or STRICT"
             elif further := ", ".join(sorted(self._blockers - own)):
                 yield f"{name} also gets the types that block a private pattern: {further}"
+        if self._tested:
+            yield f"every consumer gets the columns that any pattern tests: {self._tested}"

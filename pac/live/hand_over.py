@@ -26,13 +26,19 @@ class HandOver:
     """For each private pattern that was removed or changed: it holds up to this time at least."""
     blockers_until: dict[str, str]
     """For each consumer that comes or goes under a negation: till about then it gets blockers."""
+    consumers_added: tuple[str, ...] = ()
+    consumers_removed: tuple[str, ...] = ()
 
     def notices(self) -> Iterator[str]:
         yield "the stream has passed to the new policy"
+        for name in self.consumers_added:
+            yield f"the consumer {name!r} is new"
+        for name in self.consumers_removed:
+            yield f"the consumer {name!r} is removed, and its file cannot be continued later"
         for name, time in self.guaranteed_from.items():
             yield f"{name!r} is guaranteed for the matches that begin at {time} or later"
         for name, time in self.hidden_until.items():
-            yield f"the old pattern {name!r} stays hidden up to {time}"
+            yield f"the old pattern {name.removeprefix('old ')!r} stays hidden up to {time}"
         for name, time in self.blockers_until.items():
             yield f"{name} gets only the blockers of private patterns until {time} has passed"
 
@@ -73,6 +79,8 @@ def hand_over_times(
         {each.name: spelt(start_of(each)) for each in added if each.hard and stream.config.gate},
         {name: spelt(tick) for name, tick in removed.items()},
         dict.fromkeys(waiting, spelt(start if until is None else until)),
+        tuple(name for name in new.consumers if name not in old.consumers),
+        tuple(name for name in old.consumers if name not in new.consumers),
     )
     return times, until
 

@@ -57,6 +57,11 @@ def _refuse_other_changes(old: Policy, new: Policy) -> None:
                 f"{name} has had other keys so far, and `pseudonyms` would split each person in "
                 "two in the middle of its file; give the consumer a new name"
             )
+        if bool(old.consumers[name].encrypt) != bool(new.consumers[name].encrypt):
+            raise InputError(
+                f"only one of the two policies has `encrypt` for {name!r}, so its file would mix "
+                "clear and encrypted lines; give the consumer a new name"
+            )
 
 
 def not_covered(patterns: Mapping[str, Private], by: Mapping[str, Private]) -> list[str]:
@@ -79,8 +84,8 @@ def policy_meanwhile(old_policy: Policy, running: Policy, new: Policy) -> Policy
     _refuse_other_changes(old_policy, new)
     if running.consumers != old_policy.consumers:
         raise InputError(
-            "a consumer that came or went in the last hand-over still gets only blockers; wait "
-            "until the stream has passed the time that was stated then"
+            "a consumer that came or went in the last hand-over still gets only blockers; run "
+            "the stream with that policy until it has passed the time that was stated then"
         )
     settings, old = new.to_dict(), running.to_dict()
     for name in not_covered(running.private, new.private):

@@ -24,6 +24,9 @@ class ConsumerSettings(Schema):
 
     @classmethod
     def expand(cls, value: object) -> object:
+        if isinstance(value, Mapping):
+            for name in (n for n in ("encrypt", "pseudonyms") if value.get(n, True) is None):
+                raise InputError(f"`{name}` is empty; fill it in, or leave it out")
         return {"public": value} if isinstance(value, list | tuple | str) else value
 
 

@@ -18,6 +18,9 @@ class KeyPair(NamedTuple):
     secret: str
     """For `decrypt`. It stays with the consumer."""
 
+    def __repr__(self) -> str:
+        return f"KeyPair(public={self.public!r}, secret=...)"
+
 
 def keygen() -> KeyPair:
     """Make a consumer's pair of keys."""

@@ -10,7 +10,8 @@ import pydantic
 from pac.model.errors import InputError, nearest, unknown
 from pac.model.strict_yaml import load_yaml
 
-Name = Annotated[str, pydantic.Field(pattern=r"^[\w-]+$")]
+_NAME = r"^[\w-]+$"
+Name = Annotated[str, pydantic.Field(pattern=_NAME)]
 """A name that can be part of a path."""
 
 
@@ -61,8 +62,12 @@ def as_list(value: object) -> object:
 
 
 def _describe(fault: Mapping[str, Any]) -> str:
-    place = ".".join(str(part) for part in fault["loc"])
+    place = ".".join(str(part) for part in fault["loc"] if part != "[key]")
     message = "this key is needed" if fault["type"] == "missing" else fault["msg"]
+    if fault.get("ctx", {}).get("pattern") == _NAME:
+        message = "a name may have only letters, digits, - and _"
+    if fault["type"] == "dict_type":
+        message = "expected a mapping, with a `name: value` for each entry"
     if fault["type"] == "literal_error":
         valid = re.findall(r"'([^']+)'", fault["ctx"]["expected"])
         if guess := nearest(str(fault["input"]), valid):

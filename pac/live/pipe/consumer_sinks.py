@@ -10,6 +10,7 @@ from pac.io.cells import Record
 from pac.io.formats.json_lines import dump_lines
 from pac.live.pipe.sinks import Sink
 from pac.model.consumer_settings import ConsumerSettings
+from pac.model.errors import error_context
 
 SUFFIX = ".jsonl"
 
@@ -60,7 +61,8 @@ class ConsumerSinks:
             if saved and name in saved:
                 part.resume(*saved[name])
             elif self._resumable and name not in self._parts:
-                part.sink.require_empty()
+                with error_context(f"the consumer {name!r} needs a new file, or a new name"):
+                    part.sink.require_empty()
         self._parts = parts
 
     def write(self, records: Mapping[str, list[Record]]) -> None:

@@ -52,6 +52,8 @@ class LineReader:
         """The start of a line that has no end yet."""
         self.stopped = False
         """Whether a signal came before the end of the input."""
+        self.one_by_one = False
+        """Whether each batch is to be a single line."""
 
     def seek(self, position: Position) -> None:
         """Go on from a saved position, if the file still begins with the same bytes."""
@@ -75,7 +77,10 @@ class LineReader:
             lines = list(iter(partial(BytesIO(data).readline, LONGEST_LINE), b""))
             is_whole = lines[-1].endswith(b"\n") or len(lines[-1]) == LONGEST_LINE
             self.rest = b"" if is_whole else lines.pop()
-            self.position.advance(data[: len(data) - len(self.rest)])
+            while self.one_by_one and len(lines) > 1:
+                self.position.advance(lines[0])
+                yield [lines.pop(0)]
+            self.position.advance(b"".join(lines))
             yield lines
 
     def take_rest(self) -> list[bytes]:

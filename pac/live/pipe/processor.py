@@ -96,6 +96,8 @@ class LineProcessor:
         return self.output if self.output.ahead > len(self._fragment) else self.parts.ahead
 
     def _hand_over_when_level(self) -> None:
+        # The old policy must decide no more lines than the killed run had decided.
+        self.lines.one_by_one = bool(self._next_policy and self._ahead)
         if self._next_policy is None or self._ahead:
             return
         run, policy, self._next_policy = run_of(self.filter), self._next_policy, None

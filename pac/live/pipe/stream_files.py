@@ -53,7 +53,14 @@ class StreamFiles:
         if self.hand_over and not (self.state and (self.state / NAME).exists()):
             raise InputError(
                 "--hand-over needs the --state of the stream whose policy is to change"
+                + (f"; {self.state} holds none" if self.state else "")
             )
+        if (
+            self.consumers
+            and self.state
+            and self.state.resolve().is_relative_to(self.output.resolve())
+        ):
+            raise InputError("the state is confidential, so keep it outside the consumers' folder")
         if self.output.is_dir() and not self.consumers:
             raise InputError(
                 f"{self.output} is a folder, which only a policy with consumers writes"
