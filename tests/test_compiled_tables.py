@@ -1,5 +1,6 @@
 """What compiled code can do with `Tables`, and that it stays within them and can be stopped."""
 
+import pickle
 import signal
 
 import pytest
@@ -42,6 +43,15 @@ def test_a_full_table_grows_and_its_new_rows_are_empty(monkeypatch):
     add_squares(squares, 5, 2, 4, 4)
     assert squares.pairs.array.tolist() == [(n, n * n) for n in range(5)]
     assert squares.total == 4 + 4 + 9
+
+
+def test_a_pickled_copy_has_memory_of_its_own():
+    squares = Squares()
+    add_squares(squares, 3, 0, 3, 0)
+    copy = pickle.loads(pickle.dumps(squares))
+    assert (copy.pairs.array.tolist(), copy.total) == (squares.pairs.array.tolist(), 5)
+    add_squares(copy, 4, 0, 4, 0)
+    assert [(len(each.pairs), each.total) for each in (squares, copy)] == [(3, 5), (4, 14)]
 
 
 @pytest.mark.parametrize("places", [(0, 0, 5), (0, 0, -1), (0, 6, 0), (-1, 2, 0), (3, 2, 0)])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Literal, get_args
 
 from pac.model.errors import InputError, SolverError, unknown
@@ -21,19 +22,18 @@ def make_solver(name: str) -> Solver:
 
     It raises a `SolverError` if it ends in any other way than with a proof or at the node limit.
     """
-    backend = _backend(name)
+    return partial(_solve, name, _backend(name))
 
-    def solve(problem: Problem) -> Solution:
-        solved = _solved.get(None)
-        if solved and (known := solved.get((name, problem))):
-            return known
-        with _reporting_failure(name):
-            solution = backend(problem)
-        if solved is not None:
-            solved[name, problem] = solution
-        return solution
 
-    return solve
+def _solve(name: str, backend: Solver, problem: Problem) -> Solution:
+    solved = _solved.get(None)
+    if solved and (known := solved.get((name, problem))):
+        return known
+    with _reporting_failure(name):
+        solution = backend(problem)
+    if solved is not None:
+        solved[name, problem] = solution
+    return solution
 
 
 @contextmanager

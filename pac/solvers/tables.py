@@ -115,6 +115,20 @@ class Tables:
             if row is not None:
                 setattr(self, name, Table(getattr(self, name), self.cells[cell : cell + _CELLS]))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the addresses. In a copy, they would point to memory that is not its own."""
+        members = ((name, getattr(self, name)) for name in self._numba_type_.members)
+        return {n: (m.capacity, m.array) if isinstance(m, Table) else m for n, m in members}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Tables.__init__(self)
+        for name, saved in state.items():
+            if isinstance(member := getattr(self, name), Table):
+                member.reserve(saved[0])
+                member.fill(saved[1])
+            else:
+                setattr(self, name, saved)
+
     def grow(self) -> None:
         """Make more room in each table that is over half full."""
         for each in vars(self).values():
