@@ -49,7 +49,7 @@ def crowd_cost(
         f"instead of {score.qos:.3f}.",
         *(f"For {name!r}, {words}." for name, words in meanings(certificate).items()),
         *(f"But {gap}." for gap in gaps(certificate)),
-        *(f"But {advice}." for advice in window_advice(stream, certificate, qos)),
+        *(f"But {advice}." for advice in window_advice(len(stream), certificate, qos)),
     ]
     if not before:
         sentences.append(

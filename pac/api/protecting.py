@@ -12,6 +12,14 @@ import pandas as pd
 
 from pac.api.checking import SpanLike
 from pac.api.deferred import Deferred
+from pac.api.notices import (
+    column_notices,
+    count_outside,
+    exposure_warnings,
+    outside_period_notices,
+    respelling_notices,
+    visible_edit_warnings,
+)
 from pac.api.report import CONFIDENTIAL, REPORT_FORMAT
 from pac.api.run import Run, RunOptions
 from pac.api.sharing import Sharing
@@ -24,24 +32,20 @@ from pac.consumers.routing import with_consumers
 from pac.consumers.tables import ConsumerRelease, prepare_parts
 from pac.driver.changes import Changes, TypeChanges, changes_by_type, plain_counts
 from pac.io.fixed_table import fixed_table
-from pac.io.log import Log, Reading
+from pac.io.log import Reading
 from pac.io.release_table import ReleasedRows
 from pac.model.choices import DEFAULT_DELAY, Unresolved
 from pac.model.plugin import Mechanism
 from pac.model.policy import Policy, PolicyLike, as_policy
-from pac.model.stream import Stream
 from pac.proof import Proof, needs_second_run, prove, why_no_proof
 from pac.score import Evaluator, Score
 
 if TYPE_CHECKING:
     from pac.ledger.open_ledger import OpenLedger
 
-# The first and last time of a shorter log say little about the period that it covers.
-_LONG_LOG = 100
 _LEDGER_ADVICE = (
     "if you may release these rows again, use --ledger from the start: two releases show the edits"
 )
-_RESPELT = "times respelt in the one layout that shifted times have too"
 _TableBuilder = Callable[[], tuple[pd.DataFrame, int]]
 """Returns the released table, and how many of its unshifted times were respelt."""
 
@@ -79,7 +83,7 @@ class Release:
         """Return everything except the events, as plain values for JSON."""
         doubt = self.certificate and {"certificate": asdict(self.certificate)}
         parts = {
-            name: {"released": len(part.events), "score": _plain_score(part.score)}
+            name: {"released": self._released_to(name), "score": _plain_score(part.score)}
             for name, part in self.consumers.items()
         }
         return {
@@ -100,6 +104,9 @@ class Release:
             "warnings": list(self.warnings),
             "notices": list(self.notices),
         }
+
+    def _released_to(self, consumer: str) -> int:
+        return len(self.consumers[consumer].events)
 
 
 def _plain_score(score: Score) -> dict[str, Any]:
@@ -199,7 +206,7 @@ def _prepare_release(
     warnings, notices = [*review.warnings, *leaks, *sharing.warnings], list(review.notices)
     if certificate:
         notices.append(OUTSIDE_THE_DOUBT[certificate.unit])
-        notices += window_advice(stream, certificate, score.qos)
+        notices += window_advice(len(stream), certificate, score.qos)
     elif ledger:
         warnings += ledger.warnings
         notices += ledger.notices
@@ -209,21 +216,16 @@ def _prepare_release(
     if reason := why_no_proof(run.config):
         notices.append(f"{run.mechanism} gives no proof, since {reason}")
     notices += run.notices(is_optimal=isinstance(proof, Proof) and proof.optimal)
-    if not log_edit:
-        notices += _outside_period_notices(stream, outcome.release)
-    column_notices = list(_column_notices(log, run.columns, run.spread_columns))
-    if score.exposed:
-        warnings.append(f"the release still holds private matches: {score.exposed}")
+    if len(stream) and not log_edit:
+        outside = count_outside(outcome.release, stream.time.min(), stream.time.max())
+        notices += outside_period_notices(len(stream), outside)
+    of_columns = list(column_notices(log.table.columns, run.columns, run.spread_columns))
+    warnings += exposure_warnings(score)
     release = partial(
         Release,
         policy=policy,
         mechanism=run.mechanism,
-        options={
-            "params": dict(options.params or {}),
-            "delay": str(options.delay),
-            "seed": options.seed,
-            "unresolved": options.unresolved,
-        },
+        options=options.reported(),
         reading=log.reading,
         changes=changes,
         by_type=by_type,
@@ -236,10 +238,11 @@ def _prepare_release(
 
     def with_table() -> Release:
         table, respelt = build_table()
-        spelling = [f"{_RESPELT}: {respelt}"] if respelt else []
         parts = {name: build(table) for name, build in part_builders.items()}
         return release(
-            events=table, consumers=parts, notices=(*notices, *spelling, *column_notices)
+            events=table,
+            consumers=parts,
+            notices=(*notices, *respelling_notices(respelt), *of_columns),
         )
 
     return with_table
@@ -280,41 +283,11 @@ def _score_and_prove(
 
 
 def _visible_edit_warnings(run: Run, policy: Policy, changes: Changes) -> Iterator[str]:
-    """Warn of released rows that show where an edit was made."""
     release = run.outcome.release
-    if run.activities and (alone := run.activities.left_alone(release)):
-        yield (
-            f"starts or completions that lost their other row, and so stand out: {alone}; "
-            "`lifecycle: complete` releases one row for each activity"
-        )
-    if (policy.types or run.kept_columns) and (release.id < 0).any():
-        yield (
-            "added events stand out, since they have the policy's name for their type, and "
-            "nothing in the columns that are kept or that a rule tests"
-        )
-    if changes.retyped:
-        yield (
-            "retyped events can show where a match was hidden, since they have a general type, and "
-            "nothing in the columns that are kept or that a rule tests; release these rows only "
-            "once, or another release may show their old types"
-        )
-
-
-def _outside_period_notices(stream: Stream, release: Stream) -> Iterator[str]:
-    """Point out events that were moved outside the period that the input covers."""
-    if len(stream) >= _LONG_LOG:
-        outside = (release.time < stream.time.min()) | (release.time > stream.time.max())
-        if count := int(outside.sum()):
-            yield (
-                "events released before the input's first time or after its last, where they stand "
-                f"out to whoever knows the period: {count}"
-            )
-
-
-def _column_notices(log: Log, released: list[str], spread: list[str]) -> Iterator[str]:
-    """Say how the released table differs from the input in its columns."""
-    if spread:
-        names = ", ".join(map(str, spread))
-        yield f"copied to all rows of each key, so as not to mark its first event: {names}"
-    if left_out := [str(column) for column in log.table.columns if column not in released]:
-        yield f"left out the columns that the policy does not use: {', '.join(left_out)}"
+    return visible_edit_warnings(
+        policy,
+        run.kept_columns,
+        left_alone=run.activities.left_alone(release) if run.activities else 0,
+        added=int((release.id < 0).sum()),
+        retyped=changes.retyped,
+    )

@@ -14,6 +14,7 @@ from pac.api.mechanism_setup import (
     run_notices,
     with_history_zone,
 )
+from pac.api.notices import ambiguous_time_notices, fixed_value_notices
 from pac.api.whole_log import refuse_unfit_options, refuse_unfixable_columns
 from pac.checks.refusals import refuse_mistakes
 from pac.checks.rereading import with_readable_edits
@@ -54,6 +55,15 @@ class RunOptions:
     def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
         """Pick the options by name from all the arguments of a call."""
         return cls(**{field.name: arguments[field.name] for field in fields(cls)})
+
+    def reported(self) -> dict[str, object]:
+        """Return the options that a report lists."""
+        return {
+            "params": dict(self.params or {}),
+            "delay": str(self.delay),
+            "seed": self.seed,
+            "unresolved": self.unresolved,
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,17 +121,7 @@ class Run:
         log, spread_columns = spread_case_attributes(log, kept_columns)
         history = log if options.history is None else read(options.history, policy)
         activities = Activities.of(log, policy, among=[*log.used_columns, *kept_columns])
-        tick_policy = log.policy.keeping_order(activities.causal) if activities else log.policy
-        config = DriverConfig.build(
-            with_history_zone(history, tick_policy),
-            mechanism,
-            history.stream_in(log.times.clock),
-            clock=log.times.clock,
-            delay=options.delay,
-            unresolved=options.unresolved,
-            seed=fresh_seed() if options.seed is None else options.seed,
-            params=options.params,
-        )
+        config = configure(mechanism, log, history, activities, options)
         config = with_readable_edits(config, policy, log.roles)
         if ledger:
             driven = ledger.drive(log, config, options.jobs)
@@ -132,7 +132,7 @@ class Run:
                 "the ledger's earlier releases had no transitions, and put some completions before "
                 "their starts, which would now show; go on leaving that column out"
             )
-        outcome = _without_ambiguous_times(driven, config) if log.times.is_local else driven
+        outcome = without_ambiguous_times(driven, config) if log.times.is_local else driven
         return cls(
             mechanism=name,
             log=log,
@@ -157,20 +157,31 @@ class Run:
         yield from run_notices(self.mechanism, self.config.mechanism, steps, len(edits.withheld))
         if log_edit := self.outcome.log_edit:
             yield from log_edit.notices
-            fixed = sorted(map(str, log.used_columns - {*log.roles.key, *log.roles.time}))
-            if fixed:
-                yield f"wrote one fixed value for each type into: {', '.join(fixed)}"
+            yield from fixed_value_notices(log)
         if self.history is not log:
             occurring = log.policy.sensitive_types & {*log.stream.type_names}
             yield from history_notices(self.history, occurring)
-        if self.ambiguous_times:
-            yield (
-                "events withheld because their local times occur twice, and the release would not "
-                f"show which is meant: {self.ambiguous_times}"
-            )
+        yield from ambiguous_time_notices(self.ambiguous_times)
 
 
-def _without_ambiguous_times(outcome: Outcome, config: DriverConfig) -> Outcome:
+def configure(
+    mechanism: Mechanism, log: Log, history: Log, activities: Activities | None, options: RunOptions
+) -> DriverConfig:
+    """Build the mechanism from its history, and draw a seed if the options have none."""
+    policy = log.policy.keeping_order(activities.causal) if activities else log.policy
+    return DriverConfig.build(
+        with_history_zone(history, policy),
+        mechanism,
+        history.stream_in(log.times.clock),
+        clock=log.times.clock,
+        delay=options.delay,
+        unresolved=options.unresolved,
+        seed=fresh_seed() if options.seed is None else options.seed,
+        params=options.params,
+    )
+
+
+def without_ambiguous_times(outcome: Outcome, config: DriverConfig) -> Outcome:
     """Withhold the events whose local time occurs twice, when the clocks go back.
 
     A reader could place such an event an hour off, and so complete a private match.

@@ -10,7 +10,6 @@ from pac.checks.faces import certify_tables
 from pac.io.log import Log
 from pac.model.errors import EditError, InputError
 from pac.model.policy import Policy
-from pac.model.stream import Stream
 
 _LONG_KEY = 50
 
@@ -38,9 +37,9 @@ def refuse_unfixable_columns(name: str, log: Log) -> None:
         )
 
 
-def window_advice(stream: Stream, certificate: Certificate, qos: float) -> Iterator[str]:
+def window_advice(events: int, certificate: Certificate, qos: float) -> Iterator[str]:
     """Suggest a window if whole keys were compared, they are long, and much was lost."""
-    if certificate.unit == "key" and qos < 0.5 and len(stream) >= _LONG_KEY * certificate.units:
+    if certificate.unit == "key" and qos < 0.5 and events >= _LONG_KEY * certificate.units:
         yield (
             "long cases have little in common, so a `window` in the policy, such as {time: 1d}, "
             "may keep far more"
@@ -49,9 +48,17 @@ def window_advice(stream: Stream, certificate: Certificate, qos: float) -> Itera
 
 def certified(table: pd.DataFrame, log: Log, policy: Policy, doubt: float) -> Certificate:
     """Have the checker read a released table, and fail unless it finds the doubt that was meant."""
+    return with_required_doubt(certify_tables(log, read_back(table, log, policy)), doubt)
+
+
+def read_back(table: pd.DataFrame, log: Log, policy: Policy) -> Log:
+    """Read a released table in the way of its input."""
     tick = log.times.clock.duration(1) if len(log.stream) else None
-    written = Log.read(table, log.reading.applied_to(policy).model_copy(update={"tick": tick}))
-    certificate = certify_tables(log, written)
+    return Log.read(table, log.reading.applied_to(policy).model_copy(update={"tick": tick}))
+
+
+def with_required_doubt(certificate: Certificate, doubt: float) -> Certificate:
+    """Return the certificate, or fail if it shows less than this doubt."""
     if certificate.doubt is not None and not certificate.reaches(doubt):
         raise EditError(
             f"the release would leave a doubt of {spelt_doubt(certificate.doubt)}, and not the "

@@ -1,14 +1,14 @@
 """Compute the doubt that a release leaves. docs/crowd.md says what that number proves."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pac.matching.any_pattern import match_counter
 from pac.matching.batch import batches
-from pac.model.stream import Ints, Stream
+from pac.model.stream import Ints, Mask, Stream
 from pac.model.tick_policy import TickPolicy
 
 
@@ -44,7 +44,22 @@ class Certificate:
         return self.doubt is not None and self.doubt >= doubt and not (doubt and self.stray_rows)
 
 
+class Observation(NamedTuple):
+    """What some units show and hold, in the order of the input's stream."""
+
+    key: Ints
+    faces: list[bytes]
+    """The types and the offsets of each unit's released rows."""
+    holds: dict[str, Mask]
+    """Which units hold each hard pattern."""
+    stray_rows: int
+
+
 def certify(original: Stream, release: Stream, policy: TickPolicy) -> Certificate:
+    return certificate_of(observe(original, release, policy), policy)
+
+
+def observe(original: Stream, release: Stream, policy: TickPolicy) -> Observation:
     """Compare two streams with the same keys and ticks. The release's types stand for its cells."""
     window = policy.tumbling_window
     before, after = (window.last(s.time) if window else 0 * s.time for s in (original, release))
@@ -54,14 +69,19 @@ def certify(original: Stream, release: Stream, policy: TickPolicy) -> Certificat
     shown_in = places[len(original) :]
     starts, stops = (np.searchsorted(shown_in, units, side) for side in ("left", "right"))
     origin = window.start(after) if window else release.time[release.key_bounds[release.key]]
-    faces = _faces(np.column_stack([release.type, release.time - origin]), starts, stops)
+    rows = np.column_stack([release.type, release.time - origin])
+    faces = [rows[a:b].tobytes() for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
+    ends = _match_ends(original, policy).items()
+    holds = {name: np.bincount(unit[last], minlength=len(units)) > 0 for name, last in ends}
+    return Observation(units // len(numbers), faces, holds, len(rows) - int((stops - starts).sum()))
 
+
+def certificate_of(seen: Observation, policy: TickPolicy) -> Certificate:
     # Keys are all compared with each other, and windows with those of their own key.
-    peers = units // len(numbers) if window else 0 * units
-    crowd = pd.factorize(peers * len(units) + faces)[0]
-    patterns, left_out = {}, np.zeros(len(units), dtype=bool)
-    for name, rows in _match_ends(original, policy).items():
-        holds = np.bincount(unit[rows], minlength=len(units)) > 0
+    peers = seen.key if policy.tumbling_window else 0 * seen.key
+    crowd = pd.factorize(peers * len(peers) + pd.factorize(np.array(seen.faces, object))[0])[0]
+    patterns, left_out = {}, np.zeros(len(peers), dtype=bool)
+    for name, holds in seen.holds.items():
         size, total = (np.bincount(by)[by] for by in (crowd, peers))
         held, all_held = (np.bincount(by, holds)[by] for by in (crowd, peers))
         left_out |= (skipped := all_held == total)
@@ -77,20 +97,12 @@ def certify(original: Stream, release: Stream, policy: TickPolicy) -> Certificat
         patterns[name] = PatternDoubt(**shares, left_out=int(skipped.sum()))
     return Certificate(
         doubt=min((p.doubt for p in patterns.values() if p.doubt is not None), default=None),
-        unit="window" if window else "key",
-        units=len(units),
+        unit="window" if policy.tumbling_window else "key",
+        units=len(peers),
         left_out=int(left_out.sum()),
-        stray_rows=len(release) - int((stops - starts).sum()),
+        stray_rows=seen.stray_rows,
         patterns=patterns,
     )
-
-
-def _faces(rows: Ints, starts: Ints, stops: Ints) -> Ints:
-    """Number the ranges of rows, so that those with the same content have the same number."""
-    content, width = rows.tobytes(), rows.itemsize * rows.shape[1]
-    spans = zip((starts * width).tolist(), (stops * width).tolist(), strict=True)
-    known: dict[bytes, int] = {}
-    return np.array([known.setdefault(content[a:b], len(known)) for a, b in spans], np.int64)
 
 
 def _match_ends(stream: Stream, policy: TickPolicy) -> dict[str, Ints]:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
-from pac.checks.certificate import Certificate, certify
+from pac.checks.certificate import Certificate, Observation, certificate_of, observe
 from pac.io.cells import as_text, plain_text, text_of, written_text
 from pac.io.columns import XES_KEY, XES_TIME
 from pac.io.log import Log
@@ -19,9 +19,14 @@ from pac.model.stream import Stream
 
 def certify_tables(original: Log, release: Log) -> Certificate:
     """Compute the doubt of a released table. Both tables have to be read with the same tick."""
-    certificate = certify(original.stream, _as_shown(release, original), original.policy)
+    return certificate_of(observe_tables(original, release), original.policy)
+
+
+def observe_tables(original: Log, release: Log, *, is_part: bool = False) -> Observation:
+    """Find the faces. If the log `is_part` of a larger one, they are written as in every part."""
+    seen = observe(original.stream, _as_shown(release, original, is_part), original.policy)
     unread = release.reading.skipped + release.reading.other_transitions
-    return replace(certificate, stray_rows=certificate.stray_rows + unread)
+    return seen._replace(stray_rows=seen.stray_rows + unread)
 
 
 def irregularities(release: Log) -> Iterator[str]:
@@ -46,7 +51,7 @@ def irregularities(release: Log) -> Iterator[str]:
         yield f"the release has {what}; the doubt does not cover what that may tell"
 
 
-def _as_shown(release: Log, original: Log) -> Stream:
+def _as_shown(release: Log, original: Log, is_part: bool) -> Stream:
     """Return the release with the input's keys, and with a type for all that a row shows.
 
     That is its cells as they are written, and its place among its unit's rows in the file.
@@ -70,10 +75,14 @@ def _as_shown(release: Log, original: Log) -> Stream:
     place_in_file = pd.Series(rows).groupby(unit).rank().to_numpy()
     columns = stream.type, place_in_file, *(each[rows] for each in cells)
     table = pd.DataFrame(dict(enumerate(columns)))
-    shown = table.groupby(list(table.columns), sort=False, dropna=False).ngroup()
-    return replace(
-        stream, key=keys[stream.key], type=np.array(shown, np.int64), key_names=names
-    ).sorted()
+    shown = np.array(
+        table.groupby(list(table.columns), sort=False, dropna=False).ngroup(), np.int64
+    )
+    if is_part:
+        # Those numbers hold in this table alone, and a hash of 64 bits in every other too.
+        table[0] = np.array(stream.type_names, dtype=object)[stream.type]
+        shown = pd.util.hash_pandas_object(table, index=False).to_numpy().view(np.int64)
+    return replace(stream, key=keys[stream.key], type=shown, key_names=names).sorted()
 
 
 def _other_columns(log: Log) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import pandas as pd
 from pac.io.cells import plain_text
 from pac.io.table import BadRowsError, table_error
 from pac.io.times.column import Times, read_times
+from pac.io.times.votes import Weights
 from pac.model.policy import PartialPolicy
 from pac.model.stream import Floats, Ints, Mask
 from pac.model.zone import DAY
@@ -26,12 +27,21 @@ class EndTimes:
     """The length of the events' tick, in ticks of the ends."""
 
     @classmethod
-    def read(cls, table: pd.DataFrame, column: str, starts: Times, policy: PartialPolicy) -> Self:
+    def read(
+        cls,
+        table: pd.DataFrame,
+        column: str,
+        starts: Times,
+        policy: PartialPolicy,
+        weights: Weights = None,
+    ) -> Self:
         """Read the ends under the settings of the start times. An empty cell has no end yet."""
         filled = (plain_text(table[column]) != "").to_numpy()
         try:
             times = _read_ends(
-                table.loc[filled, [column]], policy.model_copy(update=starts.settings)
+                table.loc[filled, [column]],
+                policy.model_copy(update=starts.settings),
+                None if weights is None else weights[filled],
             )
         except BadRowsError as error:
             error.rows = np.isin(np.arange(len(table)), np.flatnonzero(filled)[error.rows])
@@ -64,10 +74,12 @@ class EndTimes:
         return cells.reindex(pd.RangeIndex(len(rows)))
 
 
-def _read_ends(cells: pd.DataFrame, policy: PartialPolicy) -> Times:
+def _read_ends(cells: pd.DataFrame, policy: PartialPolicy, weights: Weights) -> Times:
     """Read ends in the policy's tick if they fit it and are not whole days, else in their own."""
-    own = read_times(cells, list(cells.columns), policy.model_copy(update={"tick": None}))
+    own = read_times(
+        cells, list(cells.columns), policy.model_copy(update={"tick": None}), weights=weights
+    )
     if policy.tick and not (own.clock.dates and own.clock.tick == DAY):
         with suppress(BadRowsError):
-            return read_times(cells, list(cells.columns), policy)
+            return read_times(cells, list(cells.columns), policy, weights=weights)
     return own

@@ -13,6 +13,7 @@ from pac.io.cells import KEY_SEPARATOR, free_unused_text, quoted_key_part, text_
 from pac.io.end_times import EndTimes
 from pac.io.event_lists import with_listed_events
 from pac.io.event_types import read_types
+from pac.io.excerpt import Excerpt
 from pac.io.given_names import with_names
 from pac.io.later_headers import repeated_headers
 from pac.io.lifecycle import events_only, transition_column
@@ -28,6 +29,7 @@ from pac.io.table import (
     with_notice,
 )
 from pac.io.times.column import Times, read_times
+from pac.io.times.local import Keys
 from pac.model.duration import MAX_TICKS, Clock
 from pac.model.errors import InputError
 from pac.model.limits import require_table_size
@@ -90,7 +92,12 @@ class Log:
 
     @classmethod
     def read(
-        cls, table: pd.DataFrame, policy: PartialPolicy, *, skip_bad_rows: bool = False
+        cls,
+        table: pd.DataFrame,
+        policy: PartialPolicy,
+        *,
+        skip_bad_rows: bool = False,
+        excerpt: Excerpt | None = None,
     ) -> Self:
         """Read a table. A bad row is an error unless `skip_bad_rows` is set."""
         require_table(table)
@@ -108,7 +115,7 @@ class Log:
         skips: list[tuple[int, str]] = []
         while True:
             try:
-                log = cls._read(table, roles, policy)
+                log = cls._read(table, roles, policy, excerpt)
                 free_unused_text()
                 return replace(log, skips=tuple(skips), other_transitions=other_transitions)
             except BadRowsError as error:
@@ -141,11 +148,19 @@ class Log:
         )
 
     @classmethod
-    def _read(cls, table: pd.DataFrame, roles: Roles, policy: PartialPolicy) -> Self:
+    def _read(
+        cls, table: pd.DataFrame, roles: Roles, policy: PartialPolicy, excerpt: Excerpt | None
+    ) -> Self:
         refuse_ragged_rows(table, roles, policy)
         keys = cache(lambda: keys_of(table, roles.key))
-        times = read_times(table, roles.time, policy, keys)
-        ends = None if roles.end is None else EndTimes.read(table, roles.end, times, policy)
+        order, of_times, of_ends = Keys(lambda: pd.factorize(keys())[0]), None, None
+        if excerpt:
+            order = Keys(lambda: excerpt.sequences(keys()), may_run_backwards=False)
+            of_times, of_ends = excerpt.weights(table, "time"), excerpt.weights(table, "end")
+        times = read_times(table, roles.time, policy, order, of_times)
+        ends = (
+            None if roles.end is None else EndTimes.read(table, roles.end, times, policy, of_ends)
+        )
         types, tested, has_commas = read_types(table, roles.type, policy)
         in_ticks = policy.in_ticks(times.clock)
         parts = in_ticks.window.parts if in_ticks.window else 1

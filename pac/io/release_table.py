@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -33,12 +33,48 @@ def further_columns(log: Log, keep: Iterable[str], keep_all: bool) -> list[str]:
     return [c for c in table.columns if (keep_all or c in asked) and c not in log.used_columns]
 
 
-def spread_case_attributes(log: Log, columns: list[str]) -> tuple[Log, list[str]]:
+class CaseEvidence(NamedTuple):
+    """What some keys show of whether a column is a case attribute. It adds up over keys."""
+
+    varying: int = 0
+    """Above 0 if some key has two different values."""
+    keys: int = 0
+    """The keys that have a value."""
+    on_first_event: int = 0
+    """Those of them that have it on their first event."""
+    gaps: int = 0
+    """Their rows without the value."""
+
+    @classmethod
+    def of(cls, log: Log, cells: "pd.Series[Any]") -> Self:
+        stream, rows = log.stream, log.row_of_id[log.stream.id]
+        # Most columns vary within the very first keys.
+        if _varies(stream.key[:_SAMPLE], plain_text(cells.iloc[rows[:_SAMPLE]])):
+            return cls(varying=1)
+        text = plain_text(cells.iloc[rows])
+        if _varies(stream.key, text):
+            return cls(varying=1)
+        keys, firsts = _first_values(stream, text)
+        on_first_event = int((stream.tie_start[firsts] == stream.key_bounds[keys]).sum())
+        gaps = int(np.diff(stream.key_bounds)[keys].sum() - (text != "").sum())
+        return cls(0, len(keys), on_first_event, gaps)
+
+    def calls_for_spreading(self, column: object) -> bool:
+        """Return whether the column has one value for each key, some gaps, and either a `case:`
+        name or most of its values on a key's first event."""
+        # One key's note on its first event says nothing about the column.
+        mostly_first = self.on_first_event >= 2 and 2 * self.on_first_event > self.keys
+        return not self.varying and self.gaps > 0 and (mostly_first or str(column).startswith(CASE))
+
+
+def spread_case_attributes(
+    log: Log, columns: list[str], *, are_known: bool = False
+) -> tuple[Log, list[str]]:
     """Copy each case attribute among these columns to all rows of its key.
 
     A case attribute has one value for a whole key. Left on the key's first event alone, it would
     show which event that was. Return the new log, in which any nested field among `columns` has a
-    column of its own, and the columns that were spread.
+    column of its own, and the columns that were spread. If they `are_known` to be such, all are.
     """
     if not columns:
         return log, []
@@ -47,10 +83,10 @@ def spread_case_attributes(log: Log, columns: list[str]) -> tuple[Log, list[str]
     spread = []
     for index in np.flatnonzero(table.columns.isin(columns)).tolist():
         cells = table.iloc[:, index]
-        # Most columns vary within the very first keys.
-        if _varies(stream.key[:_SAMPLE], plain_text(cells.iloc[rows[:_SAMPLE]])):
-            continue
-        if (value_rows := _rows_with_value(stream, plain_text(cells.iloc[rows]))) is not None:
+        if are_known or CaseEvidence.of(log, cells).calls_for_spreading(cells.name):
+            keys, firsts = _first_values(stream, plain_text(cells.iloc[rows]))
+            value_rows = stream.key_bounds[:-1].copy()
+            value_rows[keys] = firsts
             source = np.empty(len(rows), dtype=np.int64)
             source[rows] = rows[value_rows[stream.key]]
             table.isetitem(index, cells.array.take(source))
@@ -65,26 +101,11 @@ def _varies(keys: Ints, text: "pd.Series[str]") -> bool:
     return bool(((values[1:] != values[:-1]) & (np.diff(keys[filled]) == 0)).any())
 
 
-def _rows_with_value(stream: Stream, text: "pd.Series[str]") -> Ints | None:
-    """Return for each key the stream's row with its value, or None if there is nothing to spread.
-
-    A column is spread if it has one value for each key, some gaps, and either a `case:` name or
-    most of its values on a key's first event.
-    """
-    if _varies(stream.key, text):
-        return None
+def _first_values(stream: Stream, text: "pd.Series[str]") -> tuple[Ints, Ints]:
+    """Return the keys that have a value, and the stream's row with the first value of each."""
     filled = np.flatnonzero(text != "")
     keys, firsts = np.unique(stream.key[filled], return_index=True)
-    value_rows = stream.key_bounds[:-1].copy()
-    on_first_event = stream.tie_start[filled[firsts]] == value_rows[keys]
-    # One key's note on its first event says nothing about the column.
-    declared = str(text.name).startswith(CASE)
-    if not declared and (on_first_event.sum() < 2 or 2 * on_first_event.sum() <= len(keys)):
-        return None
-    if len(filled) == np.diff(stream.key_bounds)[keys].sum():
-        return None
-    value_rows[keys] = filled[firsts]
-    return value_rows
+    return keys, filled[firsts]
 
 
 def release_table(log: Log, release: Stream, columns: list[str]) -> tuple[pd.DataFrame, int]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+from pac.model.parts import Parts
 from pac.model.stream import Ints, Stream
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
@@ -42,3 +43,19 @@ class LogEdit:
 
 
 DecideLog = Callable[[WholeLog], LogEdit]
+
+
+class LogPart(NamedTuple):
+    """All the events of some keys. Each part of a log has the same `type_names`."""
+
+    stream: Stream
+    key_numbers: Ints
+    """The index that each of its keys has in the whole log's stream. They rise."""
+
+
+@runtime_checkable
+class DecidesInParts(Protocol):
+    """A `DecideLog` that does not need all events in one process."""
+
+    def in_parts(self, parts: Parts[LogPart], seed: int, map: Map = map) -> Parts[LogEdit]:
+        """Return each part's share of the edit that the whole log would get."""

@@ -24,7 +24,7 @@ def read(source: Source) -> pd.DataFrame:
             require_within_limits(stream)
         file = pq.ParquetFile(stream)
         cells = pa.table(list(map(_decoded, file.read().columns)), names=file.schema_arrow.names)
-        table: pd.DataFrame = cells.to_pandas(types_mapper=_dtype, use_threads=False)
+        table: pd.DataFrame = cells.to_pandas(types_mapper=pandas_type, use_threads=False)
     except (pa.ArrowException, OSError) as error:
         raise source.error(f"not a Parquet file that can be read: {error}") from None
     return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="row"))
@@ -37,7 +37,7 @@ def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column
 
 
-def _dtype(kind: pa.DataType) -> Any:
+def pandas_type(kind: pa.DataType) -> Any:
     """Return a pandas type that keeps the cells as they are, or None if the default does.
 
     By default, one missing value would turn a column's integers into floats.
@@ -50,11 +50,11 @@ def _dtype(kind: pa.DataType) -> Any:
 
 
 def write(table: pd.DataFrame, file: BinaryIO, policy: PartialPolicy) -> None:
-    columns = [_arrow_array(cells) for _, cells in table.items()]
+    columns = [arrow_array(cells) for _, cells in table.items()]
     pq.write_table(pa.table(columns, names=distinct_names(table)), file)
 
 
-def _arrow_array(cells: "pd.Series[Any]") -> pa.Array:
+def arrow_array(cells: "pd.Series[Any]") -> pa.Array:
     if cells.dtype == object and (struct := _struct(cells)) is not None:
         return struct
     if would_merge(cells):
@@ -80,7 +80,7 @@ def _struct(cells: "pd.Series[Any]") -> pa.Array | None:
     if not names:
         return None
     fields = [
-        _arrow_array(pd.Series([each.get(n) for each in objects], dtype=object)) for n in names
+        arrow_array(pd.Series([each.get(n) for each in objects], dtype=object)) for n in names
     ]
     arrays = [f.combine_chunks() if isinstance(f, pa.ChunkedArray) else f for f in fields]
     return pa.StructArray.from_arrays(arrays, list(map(str, names)), mask=pa.array(cells.isna()))

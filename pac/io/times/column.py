@@ -23,6 +23,7 @@ from pac.io.times.layout import Layout, calendar_fields
 from pac.io.times.local import Keys, Timeline, refuse_unknown_years
 from pac.io.times.numbers import OFF_TICK, read_numbers
 from pac.io.times.shapes import BATCH
+from pac.io.times.votes import Weights, lead
 from pac.io.times.zones import Offsets, offsets_among, offsets_in, offsets_like, zone_like
 from pac.model.choices import DateOrder
 from pac.model.duration import DATE_TICKS, MAX_TICKS, Clock
@@ -69,7 +70,11 @@ class Times:
 
 
 def read_times(
-    table: pd.DataFrame, columns: list[str], policy: PartialPolicy, keys: Keys | None = None
+    table: pd.DataFrame,
+    columns: list[str],
+    policy: PartialPolicy,
+    keys: Keys | None = None,
+    weights: Weights = None,
 ) -> Times:
     """Read the times in one column, or in two that hold the date and the time of day.
 
@@ -81,20 +86,20 @@ def read_times(
         raise table_error(table, "a time has at most two columns: the date and the time of day")
     if len(columns) == 1 and pd.api.types.is_datetime64_any_dtype(table[columns[0]]):
         return _read_timestamps(table, columns, policy, keys)
-    if len(columns) == 1 and (ticks := _plain_ticks(table[columns[0]], policy)) is not None:
+    if len(columns) == 1 and (ticks := plain_ticks(table[columns[0]], policy)) is not None:
         return Times(ticks, Clock(), lambda new: {columns[0]: pd.Series(new)}, np.zeros_like)
     texts = [plain_text(table[column]) for column in columns]
     for column, text in zip(columns, texts, strict=True):
         _refuse_gaps(table, column, (text == "").to_numpy())
     if len(columns) == 2:
         fillers, text = DateAndClock.join(table, columns)
-        return _read_date_text(table, columns, text, policy, keys, fillers.split)
+        return _read_date_text(table, columns, text, policy, keys, weights, fillers.split)
     (text,) = texts
-    if _are_mostly_numbers(text, policy):
-        return _read_number_text(table, columns, text, policy)
+    if _are_mostly_numbers(text, policy, weights):
+        return _read_number_text(table, columns, text, policy, weights)
     if first := re.fullmatch(DOTNET_DATE, text.iloc[0]):
         return _read_dotnet_dates(table, columns, text, policy, first)
-    return _read_date_text(table, columns, text, policy, keys, lambda cells: [cells])
+    return _read_date_text(table, columns, text, policy, keys, weights, lambda cells: [cells])
 
 
 def _refuse_gaps(table: pd.DataFrame, column: str, gaps: Mask) -> None:
@@ -103,18 +108,26 @@ def _refuse_gaps(table: pd.DataFrame, column: str, gaps: Mask) -> None:
         refuse_rows(table, gaps, [column], f"is empty{hint}", may_skip=not hint)
 
 
-def _are_mostly_numbers(text: "pd.Series[str]", policy: PartialPolicy) -> bool:
+def _are_mostly_numbers(text: "pd.Series[str]", policy: PartialPolicy, weights: Weights) -> bool:
     """Judge by a sample of the cells. The first cell breaks a tie."""
-    sample = text.iloc[:: 1 + len(text) // 200].tolist()
+    rows = (
+        np.arange(0, len(text), 1 + len(text) // 200) if weights is None else weights.nonzero()[0]
+    )
+    sample = text.iloc[rows].tolist()
     compact = not policy.epoch and policy.wants_dates is not False
     plain = [is_number(cell) and not (compact and _COMPACT_DATE.fullmatch(cell)) for cell in sample]
-    return 2 * sum(plain) > len(plain) or (2 * sum(plain) == len(plain) and plain[0])
+    ahead = lead(np.array(plain, dtype=bool), None if weights is None else weights[rows])
+    return ahead > 0 or (ahead == 0 and any(plain[:1]))
 
 
 def _read_number_text(
-    table: pd.DataFrame, columns: list[str], text: "pd.Series[str]", policy: PartialPolicy
+    table: pd.DataFrame,
+    columns: list[str],
+    text: "pd.Series[str]",
+    policy: PartialPolicy,
+    weights: Weights = None,
 ) -> Times:
-    numbers = read_numbers(table, columns, text, policy)
+    numbers = read_numbers(table, columns, text, policy, weights)
 
     def spell(ticks: Ints) -> Cells:
         return {columns[0]: _as_kind_of(table, columns[0], numbers.spell(ticks))}
@@ -151,7 +164,7 @@ def _read_dotnet_dates(
     return replace(times, spell=spell)
 
 
-def _plain_ticks(cells: "pd.Series[Any]", policy: PartialPolicy) -> Ints | None:
+def plain_ticks(cells: "pd.Series[Any]", policy: PartialPolicy) -> Ints | None:
     """Return the cells if they are integers that are their own ticks, and need no parsing."""
     if cells.dtype != np.int64 or policy.epoch or policy.wants_dates is not False:
         return None
@@ -195,9 +208,10 @@ def _read_date_text(
     text: "pd.Series[str]",
     policy: PartialPolicy,
     keys: Keys | None,
+    weights: Weights,
     split: Callable[["pd.Series[str]"], list["pd.Series[str]"]],
 ) -> Times:
-    dates = read_dates(table, columns, text, policy.date_order, policy.timezone)
+    dates = read_dates(table, columns, text, policy.date_order, policy.timezone, weights)
     own_zone = offsets = None
     if dates.offsets is not None:
         own_zone = policy.timezone or dates.zone or zone_like(dates.seconds, dates.offsets)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar, get_args
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pac.io.table import about_row, place_of, refuse_rows
 from pac.io.times.grammar import BETWEEN_COLUMNS, MINUS_SIGNS, MONTHS, is_clock, is_date, match_date
 from pac.io.times.shapes import Shape, shapes_of
+from pac.io.times.votes import Weights, lead, votes
 from pac.io.times.zone_names import abbreviation_offset, bracketed_zone
 from pac.model.choices import DateOrder
 from pac.model.errors import InputError
@@ -81,6 +82,7 @@ def read_dates(
     text: "pd.Series[str]",
     order: DateOrder | None,
     timezone: str | None = None,
+    weights: Weights = None,
 ) -> Dates:
     """Read each cell of `text` as a date. `table` and `columns` are for the error messages.
 
@@ -90,7 +92,8 @@ def read_dates(
     unread = np.ones(len(text), dtype=bool)
     for shape in shapes_of(text):
         if parts := match_date(shape.text):
-            shapes.append(DateShape(shape, parts))
+            own = None if weights is None else weights[shape.rows]
+            shapes.append(DateShape(replace(shape, weights=own), parts))
             unread[shape.rows] = False
     if unread.any():
         refuse_rows(table, unread, columns, _why_unread(text.iloc[int(unread.argmax())]))
@@ -103,10 +106,10 @@ def read_dates(
     exists, leap, zoned = np.zeros((3, len(text)), dtype=bool)
     for shaped in shapes:
         rows = shaped.shape.rows
-        by_order = _days_by_order(shaped)
+        by_order = days_by_order(shaped)
         for each, known in days.items():
             known[rows] = by_order.get(each, _NO_DAY)
-        seconds[rows], fractions, exists[rows], leap[rows] = _time_of_day(shaped)
+        seconds[rows], fractions, exists[rows], leap[rows] = time_of_day(shaped)
         # Zeros that are never written take no memory.
         if fractions.any():
             nanos[rows] = fractions
@@ -117,7 +120,7 @@ def read_dates(
     refuse_rows(table, ~exists, columns, "is not a date and time that exists")
     refuse_rows(table, nanos < 0, columns, "is finer than a nanosecond")
     problem = "cannot be compared with the other times: all need a UTC offset, or none"
-    refuse_rows(table, zoned != (2 * zoned.sum() > len(zoned)), columns, problem)
+    refuse_rows(table, zoned != (lead(zoned, weights) > 0), columns, problem)
 
     if order:
         refuse_rows(table, days[order] == _NO_DAY, columns, f"is no date if read {order}")
@@ -129,8 +132,8 @@ def read_dates(
         problem = "has the second 60, but leap seconds come only as June or December ends in UTC"
         refuse_rows(table, leap, columns, problem)
     counts = Counter[str]()
-    for shaped in shapes:
-        counts[shaped.shape.text] += shaped.shape.size
+    for shape, _ in shapes:
+        counts[shape.text] += votes(np.ones(shape.size, dtype=bool), shape.weights)
     ranks = {shape: rank for rank, (shape, _) in enumerate(counts.most_common())}
     shapes.sort(key=lambda shaped: ranks[shaped.shape.text])
     zone = bracketed_zone(shapes[0].text("tags"), seconds, offsets) if zoned.any() else None
@@ -181,7 +184,7 @@ def _fitting_orders(
     return orders
 
 
-def _days_by_order(shaped: DateShape) -> dict[DateOrder, Ints]:
+def days_by_order(shaped: DateShape) -> dict[DateOrder, Ints]:
     """Return the days since the epoch, for each order in which the shape can be read."""
     if not shaped.needs_order:
         return dict.fromkeys(FIELDS, _days(shaped, "year", "month", "day"))
@@ -224,7 +227,7 @@ def by_table(function: Callable[[Ints], _Array], values: Ints) -> _Array:
     return found
 
 
-def _time_of_day(shaped: DateShape) -> tuple[Ints, Ints, Mask, Mask]:
+def time_of_day(shaped: DateShape) -> tuple[Ints, Ints, Mask, Mask]:
     """Return the seconds and the nanoseconds, and mark the times that exist and the leap seconds.
 
     The nanoseconds are -1 for a finer time. Ticks do not count leap seconds, so all of one becomes

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from pac.io.times.dates import FIELDS, SECOND, Dates, DateShape, by_table, first_days
 from pac.io.times.grammar import MINUS_SIGNS, MONTHS, WEEKDAYS
 from pac.io.times.shapes import choose, digits, joined
+from pac.io.times.votes import votes
 from pac.model.stream import Ints
 from pac.model.zone import DAY
 
@@ -237,11 +238,13 @@ def _clock_parts(timed: list[DateShape], tick: int) -> Parts:
 
 def _width(shapes: list[DateShape], groups: list[str]) -> int | None:
     """Return whether most numbers below 10 have 1 digit or 2, or None if there are none."""
-    votes = Counter[int]()
+    widths = Counter[int]()
     for shaped in shapes:
         for group in groups:
-            votes[len(shaped.parts[group])] += int((shaped.number(group) < 10).sum())
-    return max(sorted(+votes, reverse=True), key=votes.__getitem__, default=None)
+            widths[len(shaped.parts[group])] += votes(
+                shaped.number(group) < 10, shaped.shape.weights
+            )
+    return max(sorted(+widths, reverse=True), key=widths.__getitem__, default=None)
 
 
 def _words(names: tuple[str, ...], seen: list[str]) -> tuple[str, ...]:

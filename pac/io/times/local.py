@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,16 @@ from pac.model.policy import PartialPolicy
 from pac.model.stream import Ints, Mask, Stream
 from pac.model.zone import DAY, DAYS, YEARS, Zone, zone_named
 
-Keys = Callable[[], "pd.Series[str]"]
-"""Returns each row's key. It is called only if some local time occurs twice."""
+
+class Keys(NamedTuple):
+    """What settles a local time that occurs twice."""
+
+    numbers: Callable[[], Ints]
+    """Returns a number for each row's key, or -1 for a row that need not be settled. It is called
+    only if there is such a time."""
+    may_run_backwards: bool = True
+    """Whether the rows may run from the newest to the oldest."""
+
 
 UNKNOWN_YEAR = f"lies outside the years {YEARS.start} to {YEARS[-1]}, for which zones are known"
 
@@ -66,12 +74,13 @@ class Timeline:
         problem = f"does not exist in {policy.timezone}, whose clocks skip it"
         refuse_rows(table, instants > last, columns, problem)
         if keys and (instants < last).any():
-            instants, unsettled = _settle(zone, local, nanos, pd.factorize(keys())[0])
+            numbers = keys.numbers()
+            instants, unsettled = _settle(zone, local, nanos, numbers, keys.may_run_backwards)
             problem = (
                 f"occurs twice in {policy.timezone}, and the order of its key's rows does not "
                 "show which is meant; export the times with UTC offsets"
             )
-            refuse_rows(table, unsettled, columns, problem)
+            refuse_rows(table, unsettled & (numbers >= 0), columns, problem)
         return cls(instants, policy.timezone, zone.local, is_local=True)
 
 
@@ -91,16 +100,18 @@ def unsettled_rows(stream: Stream, calendar: Calendar) -> Mask:
     return _settle(zone, zone.local(seconds), rest, stream.key)[1]
 
 
-def _settle(zone: Zone, local: Ints, fraction: Ints, keys: Ints) -> tuple[Ints, Mask]:
+def _settle(
+    zone: Zone, local: Ints, fraction: Ints, keys: Ints, may_run_backwards: bool = True
+) -> tuple[Ints, Mask]:
     """Return the instants of local times, and mark those that stay ambiguous.
 
     A key's rows settle a repeated hour if their clock goes back just once within it, and they are
-    then all in order. The rows may run from the newest to the oldest.
+    then all in order.
     """
     first, last = zone.instants(local)
     order = np.argsort(keys, kind="stable")
     unambiguous = order[(first == last)[order]]
-    if _directions(local, fraction, keys, unambiguous).sum() < 0:
+    if may_run_backwards and _directions(local, fraction, keys, unambiguous).sum() < 0:
         order = order[::-1]
     twice = order[(first < last)[order]]
     hour = np.searchsorted(zone.changes, last[twice], side="right")

@@ -12,6 +12,7 @@ import pandas as pd
 from pac.io.decimals import with_points
 from pac.io.table import about_row, refuse_rows
 from pac.io.times.shapes import choose, digits, joined, shapes_of
+from pac.io.times.votes import Weights, lead, votes
 from pac.model.choices import EpochUnit
 from pac.model.duration import DATE_TICKS, MAX_TICKS, NUMBER, Clock
 from pac.model.errors import InputError
@@ -44,12 +45,16 @@ class Numbers:
 
 
 def read_numbers(
-    table: pd.DataFrame, columns: list[str], text: "pd.Series[str]", policy: PartialPolicy
+    table: pd.DataFrame,
+    columns: list[str],
+    text: "pd.Series[str]",
+    policy: PartialPolicy,
+    weights: Weights = None,
 ) -> Numbers:
     """Read each cell of `text` as a number, and choose the tick unless the policy sets it."""
     text, mark = with_points(table, columns, text, policy.decimal)
     whole, fraction, written_places, width = _parse(table, columns, text)
-    epoch = policy.epoch or _epoch(table, columns, whole, policy.wants_dates)
+    epoch = policy.epoch or _epoch(table, columns, whole, policy.wants_dates, weights)
     unit = UNITS[epoch] if epoch else Fraction(1)
     if epoch:
         _refuse_rounded(table, columns, text, whole, unit)
@@ -145,7 +150,7 @@ def _refuse_rounded(
 
 
 def _epoch(
-    table: pd.DataFrame, columns: list[str], whole: Ints, wants_dates: bool | None
+    table: pd.DataFrame, columns: list[str], whole: Ints, wants_dates: bool | None, weights: Weights
 ) -> EpochUnit | None:
     """Return the unit in which the numbers are dates from 1980 to 2100, or None for plain ones.
 
@@ -155,10 +160,10 @@ def _epoch(
         return None
     early, late = EPOCH_RANGE
     fits = {name: (whole >= int(early / u)) & (whole < int(late / u)) for name, u in UNITS.items()}
-    best = max(fits, key=lambda name: fits[name].sum())
+    best = max(fits, key=lambda name: votes(fits[name], weights))
     if not wants_dates:
         return best if fits[best].all() else None
-    if 2 * fits[best].sum() < len(whole):
+    if lead(fits[best], weights) < 0:
         problem = (
             "is a plain number, but the policy's durations have units. Leave those out; or format "
             f"a spreadsheet's day numbers as dates; or, if the times count seconds, {_EPOCH_ADVICE}"

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pac.io.cells import as_arrow, bytes_of, starts_of
+from pac.io.times.votes import Weights
 from pac.model.stream import Ints
 
 BATCH = 50_000
@@ -31,6 +32,7 @@ class Shape:
     """Their places in the column. A slice is faster, and takes no memory."""
     _bytes: NDArray[np.uint8]
     """A row for each cell."""
+    weights: Weights = None
 
     @property
     def size(self) -> int:

@@ -11,7 +11,7 @@ from pac.mechanisms.crowd.layout import Face, lay_out
 from pac.mechanisms.crowd.program import EMPTY, OWN
 from pac.mechanisms.crowd.rounding import Assignment, rounded
 from pac.mechanisms.crowd.search import search
-from pac.mechanisms.crowd.units import Group, Grouping
+from pac.mechanisms.crowd.units import Group
 from pac.model.stream import Ints
 
 _SEARCH_SHARE = 0.7
@@ -26,10 +26,10 @@ class Shown(NamedTuple):
 
 
 def assign(
-    block: Block, grouping: Grouping, rules: Rules, work: float
+    block: Block, all_groups: list[Group], rules: Rules, work: float
 ) -> tuple[list[Shown], float]:
     """Return the units that show something, and a bound on the weight that their faces keep."""
-    groups, program = [grouping.groups[number] for number in block.groups], block.program
+    groups, program = [all_groups[number] for number in block.groups], block.program
     needs_crowd = program.holds.any(axis=1)
     own_values = np.array([group.weight for group in groups])
     own_faces = {}

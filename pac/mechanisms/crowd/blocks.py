@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pac.mechanisms.crowd.census import Census
 from pac.mechanisms.crowd.program import Program
-from pac.mechanisms.crowd.units import Grouping, Units
 from pac.model.stream import Ints
 
 _MAX_GROUPS = 3_000
@@ -24,15 +24,13 @@ class Block(NamedTuple):
     program: Program
 
 
-def blocks(
-    units: Units, grouping: Grouping, doubt: Fraction, rng: np.random.Generator
-) -> Iterator[Block]:
+def blocks(census: Census, doubt: Fraction, rng: np.random.Generator) -> Iterator[Block]:
     """Yield one block for each set of peers, or several alike if it has many groups."""
-    holds = np.array([group.holds for group in grouping.groups])
-    for peers in units.peers():
+    holds = np.array([group.holds for group in census.groups])
+    for peers in census.peers():
         peers = rng.permutation(peers)
-        peers = peers[np.argsort(grouping.of_unit[peers], kind="stable")]
-        group = grouping.of_unit[peers]
+        peers = peers[np.argsort(census.of_unit[peers], kind="stable")]
+        group = census.of_unit[peers]
         clear = (~holds[group]).sum(axis=0)
         # A pattern that all hold, or none, has the same share in any crowd.
         compared = np.flatnonzero((clear > 0) & (clear < len(peers)) & (doubt > 0))

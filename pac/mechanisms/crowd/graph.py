@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pac.model.pattern import Pattern, alternatives_of, with_alternatives
-from pac.model.stream import Floats, Ints, Stream
+from pac.model.stream import Floats, Ints
 from pac.model.tick_policy import TickPolicy
 
 NO_EVENT = -1
@@ -72,7 +72,9 @@ class Rules(NamedTuple):
     """Whether a unit may show a face for which it lacks events."""
 
     @classmethod
-    def of(cls, policy: TickPolicy, stream: Stream, room: int, *, decoys: bool) -> Self:
+    def of(
+        cls, policy: TickPolicy, type_names: tuple[str, ...], room: int, *, decoys: bool
+    ) -> Self:
         def bounded(patterns: tuple[Pattern, ...]) -> tuple[Pattern, ...]:
             if policy.tumbling_window:
                 return patterns
@@ -86,8 +88,8 @@ class Rules(NamedTuple):
             policy, window=None, public=bounded(policy.public), private=bounded(private)
         )
         weights = np.array([pattern.weight for pattern in policy.public], dtype=float)
-        ranks = np.argsort(np.argsort(np.array(stream.type_names, dtype=object)))
-        return cls(inner, stream.type_names, ranks, room, weights, decoys)
+        ranks = np.argsort(np.argsort(np.array(type_names, dtype=object)))
+        return cls(inner, type_names, ranks, room, weights, decoys)
 
     @property
     def width(self) -> int:

@@ -4,8 +4,8 @@ from typing import Literal
 
 import numpy as np
 
+from pac.mechanisms.crowd.census import Census
 from pac.mechanisms.crowd.graph import Rules
-from pac.mechanisms.crowd.units import Units
 from pac.model.stream import Ints
 from pac.model.tick_policy import TickPolicy
 from pac.model.zone import DAY
@@ -15,7 +15,7 @@ Start = Literal["rounded", "common", "exact"]
 _MAX_DAYS_LATER = 400
 
 
-def start_times(units: Units, start: Start) -> Ints:
+def start_times(units: Census, start: Start) -> Ints:
     """Return a tick for each unit. A window's face always starts with the window."""
     policy, ticks = units.policy, units.start
     if policy.tumbling_window:
@@ -50,7 +50,6 @@ def _midnights(ticks: Ints, policy: TickPolicy) -> Ints:
     return midnights
 
 
-def _round_span(units: Units) -> int:
+def _round_span(units: Census) -> int:
     """Return the least power of ten that is longer than half of the keys, in ticks."""
-    last = units.stream.time[np.append(units.first_row[1:], len(units.stream)) - 1]
-    return int(10 ** min(18, len(str(int(np.median(last - units.start))))))
+    return int(10 ** min(18, len(str(int(np.median(units.last - units.start))))))

@@ -11,6 +11,7 @@ from pac.matching.any_pattern import first_matches, match_counter
 from pac.mechanisms.crowd.graph import NO_EVENT, MatchGraph, Rules, comparable_order
 from pac.model.duration import MAX_TICKS
 from pac.model.hierarchy import accepted_by
+from pac.model.parts import Parts
 from pac.model.pattern import Pattern, blocking_types
 from pac.model.stream import Floats, Ints, Mask, Stream
 from pac.model.tick_policy import TickPolicy
@@ -65,13 +66,6 @@ class Units:
         patterns = self.policy.sensitive + self.policy.public
         return self.stream.rows_of(t for p in patterns for t in accepted_by(p, blocking_types(p)))
 
-    def peers(self) -> list[Ints]:
-        """Return the sets of units that can hide each other: all keys, or each key's windows."""
-        numbers = np.arange(len(self))
-        if not self.policy.tumbling_window:
-            return [numbers]
-        return np.split(numbers, np.flatnonzero(np.diff(self.stream.key[self.first_row])) + 1)
-
     def holding(self, pattern: Pattern) -> Mask:
         """Return which units hold a private pattern.
 
@@ -112,6 +106,45 @@ class Group(NamedTuple):
     """The start of a window near a clock change, in which some offsets may be ambiguous."""
 
 
+Content = tuple[bytes, bytes, bytes, bool, float, str]
+"""What the units of a group have in common, in a form that can be sorted."""
+
+
+class Listing(NamedTuple):
+    """Which matches of some units are listed."""
+
+    units: Units
+    rows: Mask
+    """The rows whose matches can be listed."""
+    weight: Floats
+    """The weight of each unit's public matches."""
+
+    @classmethod
+    def of(cls, units: Units, all_units: int) -> Self:
+        """Give these units their share of the limit, in a log that has `all_units`."""
+        stream, policy = units.stream, units.policy
+        most = int(np.clip(_LISTED_MATCHES // all_units, *_UNIT_MATCHES))
+        ending, weight = np.zeros(len(stream), dtype=np.int64), np.zeros(len(units))
+        for pattern in policy.public:
+            counter = match_counter(stream, pattern, policy.window, ties=False)
+            ending[counter.rows] += np.minimum(counter.by_last, most + 1).astype(np.int64)
+            ends = counter.by_last.astype(float)
+            weight += pattern.weight * np.bincount(units.of_row[counter.rows], ends, len(units))
+        so_far = np.cumsum(ending)
+        return cls(units, so_far - (so_far - ending)[units.first_row][units.of_row] <= most, weight)
+
+    @property
+    def public_rows(self) -> Ints:
+        """Those of its rows that may go out."""
+        return self.units.public_rows[self.rows[self.units.public_rows]]
+
+
+def affords_spares(all_units: int, listings: Parts[Listing]) -> bool:
+    """Return whether a log is so small that its graphs may have events that are in no match."""
+    rows = listings.map(lambda listing: len(listing.public_rows))
+    return all_units <= _MAX_UNITS_WITH_SPARES and sum(rows.collect()) <= _MAX_ROWS_WITH_SPARES
+
+
 @dataclass(frozen=True, eq=False)
 class Grouping:
     """The units by group. The groups are sorted by their content.
@@ -119,7 +152,7 @@ class Grouping:
     So no tie between groups is ever settled by a unit's name or time, which an attacker can see.
     """
 
-    groups: list[Group]
+    groups: dict[Content, Group]
     of_unit: Ints
     rows: Ints
     """The rows of the log that are in some unit's graph."""
@@ -127,10 +160,10 @@ class Grouping:
     """Event e of unit u's graph is `rows[bounds[u] + e]`."""
 
     @classmethod
-    def of(cls, units: Units, rules: Rules) -> Self:
+    def of(cls, listing: Listing, rules: Rules, *, with_spares: bool) -> Self:
+        units, listed, weight = listing
         stream, policy = units.stream, units.policy
-        listed, weight = _rows_to_list(units)
-        rows, matches = _list_matches(units, listed, rules)
+        rows, matches = _list_matches(listing, rules, with_spares)
         unit, match_unit = units.of_row[rows], units.of_row[rows[matches[:, 1]]]
         order = np.argsort(match_unit, kind="stable")
         matches, match_unit = matches[order], match_unit[order]
@@ -148,7 +181,7 @@ class Grouping:
         is_cut = np.bincount(units.of_row[~listed], minlength=len(units)) > 0
         near_change = zip(units.start.tolist(), units.clock_changes(), strict=True)
         starts = [start if is_near else None for start, is_near in near_change]
-        examples: dict[tuple[object, ...], tuple[bytes, int]] = {}
+        examples: dict[Content, tuple[bytes, int]] = {}
         contents = []
         for u in range(len(units)):
             events, own = slice(*bounds[u : u + 2]), slice(*match_bounds[u : u + 2])
@@ -164,26 +197,13 @@ class Grouping:
             return Group(graph, weight[u], held[u, hard], not held[u].any(), is_cut[u], starts[u])
 
         numbers = {content: number for number, content in enumerate(sorted(examples))}
-        groups = [group(examples[content][1]) for content in numbers]
+        groups = {content: group(examples[content][1]) for content in numbers}
         return cls(groups, np.array([numbers[content] for content in contents]), rows, bounds)
 
 
-def _rows_to_list(units: Units) -> tuple[Mask, Floats]:
-    """Return the rows whose matches can be listed, and the weight of each unit's public matches."""
-    stream, policy = units.stream, units.policy
-    most = int(np.clip(_LISTED_MATCHES // len(units), *_UNIT_MATCHES))
-    ending, weight = np.zeros(len(stream), dtype=np.int64), np.zeros(len(units))
-    for pattern in policy.public:
-        counter = match_counter(stream, pattern, policy.window, ties=False)
-        ending[counter.rows] += np.minimum(counter.by_last, most + 1).astype(np.int64)
-        counts = np.bincount(units.of_row[counter.rows], counter.by_last.astype(float), len(units))
-        weight += pattern.weight * counts
-    so_far = np.cumsum(ending)
-    return so_far - (so_far - ending)[units.first_row][units.of_row] <= most, weight
-
-
-def _list_matches(units: Units, listed: Mask, rules: Rules) -> tuple[Ints, Ints]:
+def _list_matches(listing: Listing, rules: Rules, with_spares: bool) -> tuple[Ints, Ints]:
     """Return the rows of the units' graphs, and the public matches as indexes into those rows."""
+    units, listed, _ = listing
     stream, policy, width = units.stream, units.policy, rules.width
     part, source = stream.take(listed), np.flatnonzero(listed)
     ranks = rules.type_ranks[stream.type]
@@ -196,8 +216,9 @@ def _list_matches(units: Units, listed: Mask, rules: Rules) -> tuple[Ints, Ints]
     matches = np.concatenate(found)
     events = matches[:, 1:]
     is_event = events != NO_EVENT
-    rows = units.public_rows[listed[units.public_rows]]
-    if len(units) > _MAX_UNITS_WITH_SPARES or len(rows) > _MAX_ROWS_WITH_SPARES:
+    if with_spares:
+        rows = listing.public_rows
+    else:
         rows = np.union1d(events[is_event], units.blocker_rows[listed[units.blocker_rows]])
     events[is_event] = np.searchsorted(rows, events[is_event])
     return rows, matches
