@@ -12,7 +12,7 @@ REPORT = --report results/report.html --report-after-run
 VERDICTS = claims.csv checks.csv claims.md
 PRIVACY = headline.csv training.csv formats.csv scores.csv patterns.csv attacks.csv targets.csv speed.csv
 
-.PHONY: figures test test-cluster install-spark test-lowest check lint record install jars lock reference reference-leaderboard reference-consumer-speed
+.PHONY: figures test test-cluster install-spark test-lowest check lint record install jars lock reference reference-spark reference-leaderboard reference-consumer-speed
 
 figures: install
 	$(BIN)/snakemake --cores all $(if $(filter -n --dry-run,$(ARGS)),,$(REPORT)) $(ARGS)
@@ -84,7 +84,7 @@ lock:
 
 # The figures and numbers that the docs quote, and that each run is compared with.
 # Needs glpsol and a JDK.
-reference: reference-leaderboard reference-consumer-speed
+reference: reference-spark reference-leaderboard reference-consumer-speed
 	$(BIN)/snakemake all glpk flink scaling speed figures_speedup optimality privacy crowd forms random_streams --cores all --config require_real_data=true
 	mkdir -p figures/reference $(addprefix results/reference/,glpk flink speed/commands speed/figures live optimality privacy/crowd forms random_streams)
 	cp figures/fig*.png figures/fig*.csv figures/reference/
@@ -101,6 +101,12 @@ reference: reference-leaderboard reference-consumer-speed
 	cp figures/privacy-*.png figures/holding.png figures/forms.png figures/reference/
 	cp results/random_streams/totals.csv results/reference/random_streams/
 	cp results/forms/runs.csv results/forms/leads.csv results/reference/forms/
+
+reference-spark: install-spark
+	$(BIN)/snakemake spark --cores all $(ARGS)
+	mkdir -p results/reference/spark
+	cp results/spark/runs.csv results/reference/spark/
+	$(BIN)/python -m pac.benchmarks.spark.batch_report results/reference/spark/runs.csv docs/spark.md
 
 reference-consumer-speed: install
 	$(BIN)/snakemake consumer_speed --cores all

@@ -73,6 +73,7 @@ include: "workflow/rules/flink.smk"
 include: "workflow/rules/benchmarks.smk"
 include: "workflow/rules/speedup.smk"
 include: "workflow/rules/consumer_speed.smk"
+include: "workflow/rules/spark.smk"
 include: "workflow/rules/privacy.smk"
 include: "workflow/rules/crowd.smk"
 include: "workflow/rules/language.smk"
@@ -134,6 +135,12 @@ rule speed:
 rule consumer_speed:
     input:
         lambda wildcards: targets.final_summary("<results>/speed/consumer/summary.txt"),
+
+
+# Protect 50 million events with Spark, against one process on what fits it. Needs PySpark and Java.
+rule spark:
+    input:
+        lambda wildcards: targets.final_summary("<results>/spark/summary.txt"),
 
 
 # Count what `optimal` proves, and compare it with every other mechanism on every invoice.

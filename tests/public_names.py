@@ -18,6 +18,7 @@ import typer
 import pac
 from pac.cli.commands import app
 from pac.pipeline.config import Config
+from pac.spark.installation import missing
 from pac.study.settings import RunSettings
 from pac.study.spec import Study
 
@@ -33,7 +34,8 @@ PLUG_IN_GROUPS = "pac.mechanisms", "pac.attacks", "pac.datasets", "pac.measures"
 
 
 def python_names():
-    for path in [*(f"pac.{name}" for name in pac.__all__), *DOCUMENTED_PATHS]:
+    of_spark = [] if missing() else [f"pac.spark.{name}" for name in pac.spark.__all__]
+    for path in [*(f"pac.{name}" for name in pac.__all__), *DOCUMENTED_PATHS, *of_spark]:
         found = pkgutil.resolve_name(path)
         yield path
         if inspect.isclass(found):

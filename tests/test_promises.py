@@ -7,12 +7,14 @@ from public_names import all_names
 
 import pac
 from pac import registry
+from pac.spark.installation import missing
 
 PROMISED = set((Path(__file__).parent / "files/public-names.txt").read_text().splitlines())
 
 
 def test_no_promised_name_is_gone():
-    assert sorted(PROMISED - all_names()) == []
+    unloadable = {name for name in PROMISED if name.startswith("pac.spark.") and missing()}
+    assert sorted(PROMISED - unloadable - all_names()) == []
 
 
 def test_a_new_name_is_promised_on_purpose():

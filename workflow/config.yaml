@@ -27,6 +27,7 @@ scales:
     grid_ends_only: true
     offline: true
     scaling_rows: [500, 5000]
+    spark_events: 50000
     benchmark_invoices: 200
     random_streams: 2000
     consumer_events: 500

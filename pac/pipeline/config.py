@@ -72,6 +72,7 @@ class Scale(Schema):
     grid_ends_only: bool = False
     offline: bool = False
     scaling_rows: tuple[PositiveInt, ...] = (50_000, 500_000, 5_000_000)
+    spark_events: Annotated[int, Field(ge=50)] = 50_000_000
     benchmark_invoices: PositiveInt | Literal["all"] = "all"
     random_streams: PositiveInt = 1_000_000
     consumer_events: PositiveInt = 30_000

@@ -1,18 +1,19 @@
 """Protect a log that is too large for one process, with Apache Spark."""
 
+from importlib import import_module
+
 from pac._submodules import submodule_loader
 from pac.spark.installation import require_spark
 
-__all__: list[str] = []
+__all__ = ["protect"]
 
-_HOMES: dict[str, str] = {}
+_HOMES = {"protect": "batch.protecting"}
 """The module of each public name."""
 
 
 def __getattr__(name: str) -> object:
     """Load a public name or a module when it is first used."""
-    load = submodule_loader(__name__)
     if name not in _HOMES:
-        return load(name)
+        return submodule_loader(__name__)(name)
     require_spark()
-    return getattr(load(_HOMES[name]), name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
