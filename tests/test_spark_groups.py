@@ -1,6 +1,7 @@
 """The groups of `protect_stream`, with a few lines here in the place of Spark's micro-batches."""
 
 import json
+import pickle
 import random
 from collections import Counter, defaultdict
 from dataclasses import asdict, replace
@@ -10,11 +11,12 @@ import language_oracle
 import pandas as pd
 import pyarrow as pa
 import pytest
+import random_log
 from cases import MECHANISMS
 from streams import POLICY, events, through
 
 import pac
-from pac.datasets.random_policies import random_log
+from pac.datasets.random_policies import pickle
 from pac.model.errors import NotApplicableError
 
 types = pytest.importorskip("pyspark.sql.types")
@@ -35,7 +37,7 @@ def planned(
     schema = types.StructType([types.StructField(*each) for each in columns.items()])
     filter = pac.Filter(policy, **options)
     own = {"lateness": lateness, "order": order, "groups": groups, "heartbeat": heartbeat}
-    return plan_stream(filter, options, schema, **own)[0]
+    return plan_stream(filter, schema, **own)[0]
 
 
 class Query:
@@ -137,6 +139,23 @@ def test_the_groups_release_what_one_filter_does_and_each_event_at_its_turn(name
     assert cases
 
 
+def test_a_mechanism_learns_once_for_all_groups_and_executors():
+    drawn = []
+
+    @pac.mechanism(learns=True, drops=True)
+    def learner(policy, history):
+        drawn.append(type := "AB"[len(drawn) % 2])
+        return lambda step: pac.Edit(at={e.id: None for e in step.open if e.type == type})
+
+    records = [
+        {"key": f"k{k}", "type": t, "time": 9 + n} for k in range(8) for n, t in enumerate("AB")
+    ]
+    query = Query(mechanism=learner, history=pd.DataFrame(records))
+    query.run([records])
+    assert drawn == ["A"]
+    assert [event["type"] for event in query.released] == ["B"] * 8
+
+
 def test_a_conflict_does_not_change_the_batch_of_any_time():
     def batch_of_each_time(second):
         records = [{"key": "k", "type": t, "time": n} for t, n in (("A", 100), (second, 104))]
@@ -168,7 +187,7 @@ def test_without_a_seed_a_batch_that_is_run_again_by_a_new_driver_decides_alike(
         first = query.batch(batch)
         query.states, query.watermark = checkpoint
         query.restart(**options)
-        seeds.add(query.filter.plan.first_state["seed"])
+        seeds.add(pickle.loads(query.filter.plan.filter).save()["seed"])
         assert query.batch(batch) == first
     assert len(seeds) == len(batches)
     assert query.counts["added"] > 0

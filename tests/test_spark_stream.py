@@ -1,8 +1,10 @@
 """`protect_stream` in real queries, on two executors."""
 
 import random
+import re
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -55,13 +57,13 @@ def test_a_stream_with_secrets_leaves_the_same_files_as_one_that_had_none(spark,
 
     def files_of(name, records):
         batches = [
-            [*(r for r in records if now - 45 <= r["time"] < now), {"time": now, "beat": True}]
-            for now in range(1_010, 1_200, 45)
+            [*(r for r in records if now - 60 <= r["time"] < now), {"time": now, "beat": True}]
+            for now in range(1_010, 1_200, 60)
         ]
         # Some events come long before their time.
         batches[0] += [record for record in records if record["time"] >= 1_190]
         send(tmp_path / name, *batches, [END])
-        counts = run(protected(spark, tmp_path / name, groups=8).events, tmp_path / name)
+        counts = run(protected(spark, tmp_path / name, groups=8, epsilon=3).events, tmp_path / name)
         return layout(tmp_path / name), counts["shifted"], counts["dropped"]
 
     with_secrets, shifted, dropped = files_of("secrets", events(260, types="AABBC", keys=3))
@@ -163,6 +165,13 @@ def test_columns_keep_their_types_and_values_in_any_time_zone(spark, tmp_path, k
     times = [row.pop("at").replace(tzinfo=zone).isoformat() for row in rows]
     assert times == [event["at"] for event in through(pac.Filter(policy, **options), records)]
     assert rows == [{"who": {"id": who["id"]}, "a type": type, **kept} for type in "BAC"]
+
+
+def test_the_examples_in_the_docs(spark, tmp_path):
+    page = (Path(__file__).parents[1] / "docs/spark-streaming.md").read_text()
+    query, model = re.findall(r"^```python spark\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    exec(query, {"spark": spark, "folder": tmp_path})
+    exec(model, {})
 
 
 def test_what_is_no_plain_stream_is_refused(spark):

@@ -5,11 +5,12 @@ from importlib import import_module
 from pac._submodules import submodule_loader
 from pac.spark.installation import require_spark
 
-__all__ = ["StreamCosts", "StreamRelease", "protect_stream"]
+__all__ = ["StreamCosts", "StreamRelease", "protect", "protect_stream"]
 
 _HOMES = {
     "StreamCosts": "streaming.capacity",
     "StreamRelease": "streaming.query",
+    "protect": "batch.protecting",
     "protect_stream": "streaming.query",
 }
 """The module of each public name."""

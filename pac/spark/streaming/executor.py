@@ -15,7 +15,7 @@ _RELEASE_ORDER = "kind", "reason", "tick", "key", "number"
 _BATCH_ROWS = 10_000
 _MOST_PLANS = 4
 _filters: dict[str, GroupFilter] = {}
-"""This process's filter for each of the latest plans, since a mechanism may take long to learn."""
+"""This process's filter for each of the latest plans, since it may take long to unpickle."""
 
 
 def address_partition(

@@ -5,6 +5,7 @@ restored and given them, so that its cost does not grow with the number of micro
 """
 
 import json
+import pickle
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
@@ -66,8 +67,8 @@ class GroupFilter:
 
     def __init__(self, plan: StreamPlan) -> None:
         self.plan = plan
-        self._filter = Filter(plan.policy, **plan.options)
-        self._filter.restore(plan.first_state)
+        self._filter: Filter = pickle.loads(plan.filter)
+        self._empty_filter = pack_json({"filter": self._filter.save(), "early": [], "next": 0})
         self.empty_stream = stream_of(self._filter)
         """Reads events, and never takes one."""
 
@@ -101,8 +102,9 @@ class GroupFilter:
 
     def _first_state(self, now: int) -> GroupState:
         waiting, census = (pack_rows(schema.empty_table()) for schema in (WAITING, CENSUS))
-        filter = pack_json({"filter": self.plan.first_state, "early": [], "next": 0})
-        return GroupState(STATE_FORMAT, self.plan.settings, now, waiting, census, filter)
+        return GroupState(
+            STATE_FORMAT, self.plan.settings, now, waiting, census, self._empty_filter
+        )
 
     def _accept(
         self, state: GroupState, parts: Iterable[pd.DataFrame], watermark: int

@@ -2,12 +2,10 @@
 
 import json
 import uuid
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from pac.driver.config import DriverConfig
-from pac.driver.saved_state import SavedState
 from pac.io.cells import Record
 from pac.io.paths import Path
 from pac.live.filter import Filter, run_of
@@ -15,7 +13,7 @@ from pac.live.layout import RecordLayout
 from pac.live.stream import LiveStream
 from pac.model.duration import Duration
 from pac.model.errors import InputError, error_context
-from pac.model.policy import Policy
+from pac.spark.batch.pickling import pickled
 from pac.spark.streaming.timeline import TimeKind, Timeline
 
 
@@ -23,11 +21,9 @@ from pac.spark.streaming.timeline import TimeKind, Timeline
 class StreamPlan:
     """What the driver sends to every executor. It is confidential: it has the seed."""
 
-    policy: Policy
-    options: Mapping[str, Any]
-    """The other arguments of each `Filter`."""
-    first_state: SavedState
-    """The state of a filter that knows the layout, the times and the seed, but has no event."""
+    filter: bytes = field(repr=False)
+    """A pickled filter that knows the layout, the tick and the seed, and whose mechanism has learnt
+    from the history. It has no event."""
     timeline: Timeline
     lateness: int
     """In milliseconds."""
@@ -37,21 +33,17 @@ class StreamPlan:
     """The watermark is rounded down to a multiple of this many milliseconds."""
     groups: int
     has_heartbeat: bool
+    takes_census: bool
+    """Whether the groups have to draw what one process would, which needs a given seed."""
     settings: str
     """What a checkpoint has to agree with, as JSON."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    """Lets an executor keep the mechanism that it has built for this plan."""
-
-    @property
-    def takes_census(self) -> bool:
-        """Whether the groups have to draw what one process would, which needs a given seed."""
-        return self.options.get("seed") is not None and self.groups > 1
+    """Lets an executor keep the filter that it has unpickled for this plan."""
 
     @classmethod
     def settle(
         cls,
         filter: Filter,
-        options: Mapping[str, Any],
         kind: TimeKind,
         *,
         lateness: object,
@@ -60,7 +52,7 @@ class StreamPlan:
         heartbeat: str | None,
         schema: str,
     ) -> Self:
-        """Make the plan for a filter that was built with `options` and has been started."""
+        """Make the plan for a filter that has been started."""
         settings, stream = run_of(filter).settings, stream_of(filter)
         clock, config = stream.reader.times.clock, stream.config
         timeline = Timeline.of(kind, settings.policy, clock)
@@ -76,9 +68,7 @@ class StreamPlan:
             "schema of the released columns": schema,
         }
         return cls(
-            policy=settings.policy,
-            options=options,
-            first_state=filter.save(),
+            filter=pickled(filter),
             timeline=timeline,
             lateness=late,
             hold=hold,
@@ -86,6 +76,7 @@ class StreamPlan:
             period=max(2, timeline.milliseconds(max(config.cadence.length, config.max_move))),
             groups=groups,
             has_heartbeat=heartbeat is not None,
+            takes_census=settings.seed is not None and groups > 1,
             settings=json.dumps({"filter": settings.fingerprint(), "query": own}),
         )
 

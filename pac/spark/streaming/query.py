@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import pandas as pd
 from pyspark.sql import DataFrame
@@ -13,7 +12,6 @@ from pyspark.sql.streaming.state import GroupStateTimeout
 from pyspark.sql.types import StructType
 
 from pac.api.checking import SpanLike
-from pac.io.columns import kept_names
 from pac.live.filter import Filter, run_of
 from pac.live.layout import RecordLayout
 from pac.model.choices import DEFAULT_DELAY, Unresolved
@@ -79,21 +77,21 @@ def protect_stream(
     The other arguments are those of `Filter`.
     """
     _check_stream(dataframe, groups)
-    options: dict[str, Any] = {
-        "mechanism": mechanism,
-        "params": params,
-        "delay": delay,
-        "seed": seed,
-        "history": history,
-        "unresolved": unresolved,
-        "keep": kept_names(keep),
-        "keep_all": keep_all,
-        "skip_bad_rows": skip_bad_rows,
-    }
-    filter = Filter(policy, epsilon=epsilon, **options)
+    filter = Filter(
+        policy,
+        mechanism=mechanism,
+        params=params,
+        epsilon=epsilon,
+        delay=delay,
+        seed=seed,
+        history=history,
+        unresolved=unresolved,
+        keep=keep,
+        keep_all=keep_all,
+        skip_bad_rows=skip_bad_rows,
+    )
     plan, columns = plan_stream(
         filter,
-        options,
         dataframe.schema,
         lateness=lateness,
         order=order,
@@ -123,7 +121,6 @@ def protect_stream(
 
 def plan_stream(
     filter: Filter,
-    options: Mapping[str, Any],
     schema: StructType,
     *,
     lateness: SpanLike,
@@ -131,7 +128,7 @@ def plan_stream(
     heartbeat: str | None,
     groups: int,
 ) -> tuple[StreamPlan, StreamColumns]:
-    """Start a new filter, which was built with `options`, on a schema. This needs no session."""
+    """Start a new filter on a schema. This needs no session."""
     schema = without_heartbeat(schema, heartbeat)
     run, example = run_of(filter), example_of(schema)
     policy = run.settings.policy
@@ -150,7 +147,6 @@ def plan_stream(
     released = columns.released.simpleString()
     plan = StreamPlan.settle(
         filter,
-        options,
         kind,
         lateness=lateness,
         groups=groups,
