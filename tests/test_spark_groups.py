@@ -1,7 +1,6 @@
 """The groups of `protect_stream`, with a few lines here in the place of Spark's micro-batches."""
 
 import json
-import pickle
 import random
 from collections import Counter, defaultdict
 from dataclasses import asdict, replace
@@ -11,12 +10,11 @@ import language_oracle
 import pandas as pd
 import pyarrow as pa
 import pytest
-import random_log
 from cases import MECHANISMS
 from streams import POLICY, events, through
 
 import pac
-from pac.datasets.random_policies import pickle
+from pac.datasets.random_policies import random_log
 from pac.model.errors import NotApplicableError
 
 types = pytest.importorskip("pyspark.sql.types")
@@ -142,7 +140,7 @@ def test_the_groups_release_what_one_filter_does_and_each_event_at_its_turn(name
 def test_a_mechanism_learns_once_for_all_groups_and_executors():
     drawn = []
 
-    @pac.mechanism(learns=True, drops=True)
+    @pac.mechanism(learns=True)
     def learner(policy, history):
         drawn.append(type := "AB"[len(drawn) % 2])
         return lambda step: pac.Edit(at={e.id: None for e in step.open if e.type == type})
@@ -150,7 +148,8 @@ def test_a_mechanism_learns_once_for_all_groups_and_executors():
     records = [
         {"key": f"k{k}", "type": t, "time": 9 + n} for k in range(8) for n, t in enumerate("AB")
     ]
-    query = Query(mechanism=learner, history=pd.DataFrame(records))
+    nested = COLUMNS | {"more": types.StructType([types.StructField("x", LONG)])}
+    query = Query(mechanism=learner, history=pd.DataFrame(records), columns=nested, keep=["more.x"])
     query.run([records])
     assert drawn == ["A"]
     assert [event["type"] for event in query.released] == ["B"] * 8
@@ -187,7 +186,7 @@ def test_without_a_seed_a_batch_that_is_run_again_by_a_new_driver_decides_alike(
         first = query.batch(batch)
         query.states, query.watermark = checkpoint
         query.restart(**options)
-        seeds.add(pickle.loads(query.filter.plan.filter).save()["seed"])
+        seeds.add(query.filter.plan.new_filter().save()["seed"])
         assert query.batch(batch) == first
     assert len(seeds) == len(batches)
     assert query.counts["added"] > 0

@@ -230,9 +230,10 @@ class LiveRun:
 
     def _config(self, settings: FilterSettings, reader: RecordReader) -> DriverConfig:
         """Build the mechanism, unless the last one was built for these very settings and layout."""
-        if not self._built or self._built[0] is not settings or self._built[1] != reader.layout:
+        layout = replace(reader.layout, paths={})
+        if not self._built or self._built[0] is not settings or self._built[1] != layout:
             config = build_config(settings, reader, self._seed, self.notify)
-            self._built = settings, deepcopy(reader.layout), config
+            self._built = settings, layout, config
         return self._built[2]
 
     def _router(self, settings: FilterSettings, reader: RecordReader) -> Router:

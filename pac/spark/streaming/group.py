@@ -5,7 +5,6 @@ restored and given them, so that its cost does not grow with the number of micro
 """
 
 import json
-import pickle
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
@@ -19,7 +18,7 @@ import pyarrow.compute as pc
 
 from pac.io.cells import Record
 from pac.io.json_text import dump
-from pac.live.filter import Filter, run_of
+from pac.live.filter import run_of
 from pac.live.reader import read_keys
 from pac.live.stream import OTHER_TRANSITION, TOO_LATE, Counts
 from pac.model.duration import MAX_TICKS
@@ -67,8 +66,8 @@ class GroupFilter:
 
     def __init__(self, plan: StreamPlan) -> None:
         self.plan = plan
-        self._filter: Filter = pickle.loads(plan.filter)
-        self._empty_filter = pack_json({"filter": self._filter.save(), "early": [], "next": 0})
+        self._filter = plan.new_filter()
+        self._no_events = pack_json({"filter": self._filter.save(), "early": [], "next": 0})
         self.empty_stream = stream_of(self._filter)
         """Reads events, and never takes one."""
 
@@ -102,9 +101,7 @@ class GroupFilter:
 
     def _first_state(self, now: int) -> GroupState:
         waiting, census = (pack_rows(schema.empty_table()) for schema in (WAITING, CENSUS))
-        return GroupState(
-            STATE_FORMAT, self.plan.settings, now, waiting, census, self._empty_filter
-        )
+        return GroupState(STATE_FORMAT, self.plan.settings, now, waiting, census, self._no_events)
 
     def _accept(
         self, state: GroupState, parts: Iterable[pd.DataFrame], watermark: int

@@ -1,6 +1,7 @@
 """Settle, from a stream's schema alone, everything that all groups of keys have to share."""
 
 import json
+import pickle
 import uuid
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -40,6 +41,12 @@ class StreamPlan:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     """Lets an executor keep the filter that it has unpickled for this plan."""
 
+    def new_filter(self) -> Filter:
+        filter: Filter
+        filter, state = pickle.loads(self.filter)
+        filter.restore(state)
+        return filter
+
     @classmethod
     def settle(
         cls,
@@ -68,7 +75,7 @@ class StreamPlan:
             "schema of the released columns": schema,
         }
         return cls(
-            filter=pickled(filter),
+            filter=_pickled_filter(filter),
             timeline=timeline,
             lateness=late,
             hold=hold,
@@ -79,6 +86,16 @@ class StreamPlan:
             takes_census=settings.seed is not None and groups > 1,
             settings=json.dumps({"filter": settings.fingerprint(), "query": own}),
         )
+
+
+def _pickled_filter(filter: Filter) -> bytes:
+    """Pickle a filter with its built mechanism. Its stream has caches, so that goes as a state."""
+    run, state = run_of(filter), filter.save()
+    stream, run.stream = run.stream, None
+    try:
+        return pickled((filter, state))
+    finally:
+        run.stream = stream
 
 
 def stream_of(filter: Filter) -> LiveStream:
