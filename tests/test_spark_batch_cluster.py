@@ -98,6 +98,18 @@ def test_consumers_kept_columns_and_a_history(spark, tmp_path):
         assert (part.score, part.released) == (expected.consumers[name].score, part.events.count())
 
 
+def test_a_struct_keeps_only_its_released_fields(spark, tmp_path):
+    table = diary()
+    table["who"] = [{"id": key, "name": "secret"} for key in table.pop("patient")]
+    table["what"] = [{"at": {"n": n}, "kind": kind} for n, kind in enumerate(table.pop("event"))]
+    policy = POLICY | {"columns": {"key": "who.id", "type": "what.kind"}}
+    policy["types"] = {"high": {"what.kind": "glucose", "value": ">180"}}
+    events = frame_of(spark, table, tmp_path)
+    release = pac.spark.protect(events, policy, order="what.at.n", parts=2, seed=1, keep=["what"])
+    assert release.events.schema["who"].dataType.names == ["id"]
+    assert_same(release, pac.protect(table, policy, seed=1, keep=["what"]))
+
+
 @pytest.mark.parametrize("mechanism", ["stealth", "crowd"])
 def test_a_log_without_rows(spark, tmp_path, mechanism):
     events = frame_of(spark, diary(), tmp_path).where("n < 0")

@@ -41,8 +41,6 @@ class Columns:
         cls, head: pa.Table, policy: Policy, options: RunOptions | None, order: str | None
     ) -> Self:
         """Take the first rows. Without `options`, as for a history, no column is kept."""
-        if len(set(head.column_names)) < head.num_columns:
-            raise InputError("two columns have the same name")
         table, keep = to_pandas(head), kept_names(options.keep) if options else []
         _refuse_nested_fields(table, policy, keep)
         roles = Roles.find(table, policy.columns)
@@ -81,6 +79,5 @@ def _refuse_nested_fields(table: pd.DataFrame, policy: Policy, keep: list[str]) 
         )
     for name in origin_of(with_nested(table, [*named_columns(policy), *keep])).paths:
         raise InputError(
-            f"{name!r} is a field inside a column, whose other fields would be released with it; "
-            "select it as a column of its own first"
+            f"{name!r} lies in a column that is no struct; select it as a column of its own first"
         )

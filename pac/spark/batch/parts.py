@@ -4,6 +4,7 @@ import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -46,8 +47,11 @@ class SparkParts(Parts[_Value]):
     @staticmethod
     def of_rows(rows: DataFrame, number: Column, count: int) -> "SparkParts[pa.Table]":
         """Make a table of the rows that have each number. Their order in it is arbitrary."""
-        frame = rows.select("*", number.cast("int").alias(_NUMBER))
-        return SparkParts(frame.repartitionById(count, _NUMBER), count, _load_table)
+        # `mapInArrow` fails on a name with a dot in it.
+        plain = (f"column{place}" for place in range(len(rows.columns)))
+        frame = rows.select("*", number.cast("int")).toDF(*plain, _NUMBER)
+        load = partial(_load_table, rows.columns)
+        return SparkParts(frame.repartitionById(count, _NUMBER), count, load)
 
     @staticmethod
     def of_table(spark: SparkSession, table: pa.Table) -> "SparkParts[pa.Table]":
@@ -130,10 +134,11 @@ class SparkParts(Parts[_Value]):
         return self.frame.mapInArrow(lambda batches: pickle.loads(content)(batches), schema)
 
 
-def _load_table(batches: _Batches) -> _Numbered:
+def _load_table(names: list[str], batches: _Batches) -> _Numbered:
     if rows := [batch for batch in batches if len(batch)]:
         table = pa.Table.from_batches(rows)
-        yield table[_NUMBER][0].as_py(), table.drop_columns(_NUMBER).combine_chunks()
+        cells = table.drop_columns(_NUMBER).rename_columns(names)
+        yield table[_NUMBER][0].as_py(), cells.combine_chunks()
 
 
 def _unpickled(batches: Iterable[pa.RecordBatch]) -> _Numbered:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import AtomicType, StructField, VariantType
 
 from pac.api.checking import SpanLike
 from pac.api.run import RunOptions
@@ -18,6 +19,7 @@ from pac.api.sharing import Sharing
 from pac.consumers.routing import with_consumers
 from pac.io.columns import kept_names
 from pac.io.log import Log
+from pac.io.nested_columns import named_columns
 from pac.model import limits
 from pac.model.choices import DEFAULT_DELAY, Unresolved
 from pac.model.errors import InputError, error_context
@@ -29,6 +31,7 @@ from pac.spark.batch.reading import Examples, Reader
 from pac.spark.batch.release import Release
 from pac.spark.batch.request import Request
 from pac.spark.batch.run import protect_parts
+from pac.spark.batch.structs import Flattening, column_at
 
 _PART_ROWS = 500_000
 _SMALLEST_PART = 20_000
@@ -72,11 +75,13 @@ def protect(
         jobs: how many processes of the driver choose the faces of `crowd`.
         ledger: is refused.
     """
-    keep = kept_names(keep)
     options = RunOptions.from_arguments(locals())
     _refuse_unfit(events, parts, ledger)
     for_all = as_policy(policy, Policy).with_epsilon(epsilon)
     policy = with_consumers(for_all, consumers)
+    keep = kept_names(keep)
+    structs = Flattening.of(events.schema, [*named_columns(policy), *keep, order or ""])
+    events, options = structs.flat(events), replace(options, keep=list(structs.flat_names(keep)))
     sharing = Sharing.of(policy, for_all, pseudonym_key, seed, keeps_columns=bool(keep or keep_all))
     request = Request.of(events.limit(HEAD_ROWS).toArrow(), policy, options, sharing, order)
     with error_context("the history"):
@@ -87,7 +92,7 @@ def protect(
         digests = hashed.map(_digest).by_number()
         tables = hashed.map_numbered(partial(_unchanged, digests))
         rows = sum(count for count, _ in digests.values())
-        release = protect_parts(tables, rows, request, learnt, _as_frame)
+        release = protect_parts(tables, rows, request, learnt, partial(_as_frame, structs))
         kept = hashed.caches.pop()
     finally:
         for cache in hashed.caches:
@@ -117,9 +122,11 @@ def _read_history(history: DataFrame | pd.DataFrame | None, request: Request) ->
     if not isinstance(history, DataFrame):
         return None if history is None else Log.read(history, policy, skip_bad_rows=skip_bad_rows)
     limits.require_table_size(history.count(), len(history.columns))
-    rows, order = history.toArrow(), request.columns.order
+    order = request.columns.order
+    structs = Flattening.of(history.schema, [*named_columns(policy), order or ""])
+    rows = structs.flat(history).toArrow()
     columns = Columns.of(
-        rows[:HEAD_ROWS], policy, None, order if order in history.columns else None
+        rows[:HEAD_ROWS], policy, None, order if order in rows.column_names else None
     )
     reader = Reader(columns, Examples.merged([Examples.of(rows, columns)], columns), skip_bad_rows)
     log = reader.read(rows)
@@ -137,10 +144,10 @@ def _cut(events: DataFrame, request: Request, parts: int | None) -> SparkParts[p
         rows, cores = events.count(), events.sparkSession.sparkContext.defaultParallelism
         parts = max(-(-rows // _PART_ROWS), min(cores, rows // _SMALLEST_PART), 1)
     # Keys that differ only in outer spaces are one key. To join some others too does no harm.
-    keys = (_column(name).cast("string") for name in columns.roles.key)
+    keys = (column_at(name).cast("string") for name in columns.roles.key)
     key = sql.xxhash64(sql.lit(0), *(sql.regexp_replace(k, r"[\p{Z}\p{Cc}]", "") for k in keys))
-    row = sql.xxhash64(*(_column(name).cast("string") for name in names)).alias(_HASH)
-    chosen = events.select(*map(_column, names), row)
+    row = sql.xxhash64(*(_hashable(events.schema[name]) for name in names)).alias(_HASH)
+    chosen = events.select(*map(column_at, names), row)
     return SparkParts.of_rows(chosen, sql.pmod(key, sql.lit(parts)), parts).cached()
 
 
@@ -148,8 +155,12 @@ def _without_rows(request: Request, names: list[str]) -> pa.Table:
     return request.head.select(names).append_column(_HASH, pa.array([], pa.int64()))
 
 
-def _column(name: str) -> Column:
-    return sql.col("`" + name.replace("`", "``") + "`")
+def _hashable(field: StructField) -> Column:
+    """Spark has no hash of a map or a variant. A cast of all other cells would be slow."""
+    is_plain = isinstance(field.dataType, AtomicType) and not isinstance(
+        field.dataType, VariantType
+    )
+    return column_at(field.name) if is_plain else column_at(field.name).cast("string")
 
 
 def _digest(table: pa.Table) -> tuple[int, int]:
@@ -167,5 +178,5 @@ def _unchanged(digests: dict[int, tuple[int, int]], number: int, table: pa.Table
     return table.drop_columns(_HASH)
 
 
-def _as_frame(tables: SparkParts[pa.Table], schema: pa.Schema) -> DataFrame:
-    return tables.rows(from_arrow_schema(schema, prefer_timestamp_ntz=True))
+def _as_frame(structs: Flattening, tables: SparkParts[pa.Table], schema: pa.Schema) -> DataFrame:
+    return structs.nested(tables.rows(from_arrow_schema(schema, prefer_timestamp_ntz=True)))
