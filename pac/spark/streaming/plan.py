@@ -4,9 +4,10 @@ import json
 import pickle
 import uuid
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from pac.driver.config import DriverConfig
+from pac.driver.saved_state import SavedState
 from pac.io.cells import Record
 from pac.io.paths import Path
 from pac.live.filter import Filter, run_of
@@ -42,8 +43,7 @@ class StreamPlan:
     """Lets an executor keep the filter that it has unpickled for this plan."""
 
     def new_filter(self) -> Filter:
-        filter: Filter
-        filter, state = pickle.loads(self.filter)
+        filter, state = cast(tuple[Filter, SavedState], pickle.loads(self.filter))
         filter.restore(state)
         return filter
 
