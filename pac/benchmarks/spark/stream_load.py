@@ -19,12 +19,13 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 PERIOD = 4
-"""In seconds. It is the policy's longest WITHIN."""
+"""In seconds. A window holds both ends of a WITHIN, so it is one tick longer."""
+_WITHIN = f"WITHIN {1000 * PERIOD - 1}ms"
 POLICY = {
     "epoch": "ms",
     "epsilon": "1s",
-    "private": {"secret": f"SEQ(T0, T1, T2) WITHIN {PERIOD}s"},
-    "public": {"wanted": f"SEQ(T2, T3) WITHIN {PERIOD}s"},
+    "private": {"secret": f"SEQ(T0, T1, T2) {_WITHIN}"},
+    "public": {"wanted": f"SEQ(T2, T3) {_WITHIN}"},
 }
 _TYPES = 30
 _EVENTS_PER_KEY = 2
