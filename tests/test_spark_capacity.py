@@ -3,9 +3,12 @@
 import math
 import random
 
+import pandas as pd
 import pytest
+from quotes import ROOT, reference
 
 from pac import InputError
+from pac.benchmarks.spark import stream_report
 from pac.spark.streaming.capacity import StreamCosts, largest_share
 
 COSTS = StreamCosts(batch=0.7, row=1e-5, decision=0.4, event=5e-5)
@@ -47,3 +50,14 @@ def test_the_busiest_executors_share_is_that_of_random_hashes(groups, executors)
     placings = (draw.choices(range(executors), k=groups) for _ in range(500))
     mean = sum(max(map(each.count, range(executors))) for each in placings) / 500
     assert largest_share(groups, executors) == pytest.approx(mean / groups, rel=0.05)
+
+
+def test_a_periods_delay_ends_with_the_micro_batch_that_releases_it():
+    run = pd.DataFrame({"before": [3, 5, 7], "watermark": [5, 7, 16], "end": [6.5, 9, 20]})
+    assert stream_report.PERIOD == 4
+    assert stream_report.period_delays(run) == [6.5 - 4, 20 - 8, 20 - 12, 20 - 16]
+
+
+def test_the_rate_for_the_check_needs_two_executors():
+    rate = stream_report.rate_that_needs_two(COSTS)
+    assert COSTS.executors(rate, stream_report.CHECKED_DELAY, period=stream_report.PERIOD) == 2

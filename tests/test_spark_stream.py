@@ -14,6 +14,7 @@ from spark_streams import (
     LEARNING,
     OPTIONS,
     PARTITIONS,
+    SCHEMA,
     committed_files,
     layout,
     protected,
@@ -167,6 +168,17 @@ def test_columns_keep_their_types_and_values_in_any_time_zone(spark, tmp_path, k
     assert rows == [{"who": {"id": who["id"]}, "a type": type, **kept} for type in "BAC"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "rising"),
+    [("LONG", [-(2**63), -1, 2, 10, 2**62, 2**62 + 1]), ("STRING", ["", "10", "2", "2 ", "é"])],
+)
+def test_order_settles_ties_as_its_column_sorts(spark, tmp_path, kind, rising):
+    tied = [{"key": "k", "type": "F", "time": 5, "n": n} for n in rising]
+    send(tmp_path, [*tied[::-2], *tied[-2::-2], END])
+    run(protected(spark, tmp_path, schema=SCHEMA.replace("n LONG", f"n {kind}")).events, tmp_path)
+    assert written(tmp_path) == tied
+
+
 def test_the_examples_in_the_docs(spark, tmp_path):
     page = (Path(__file__).parents[1] / "docs/spark-streaming.md").read_text()
     query, model = re.findall(r"^```python spark\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
@@ -180,5 +192,7 @@ def test_what_is_no_plain_stream_is_refused(spark):
         pac.spark.protect_stream(spark.range(3), POLICY)
     with pytest.raises(pac.InputError, match="has a watermark already"):
         pac.spark.protect_stream(stream.withWatermark("timestamp", "1 second"), POLICY)
+    with pytest.raises(pac.InputError, match="a pandas DataFrame"):
+        pac.spark.protect_stream(stream, POLICY, history=spark.range(3))
     with pytest.raises(pac.InputError, match="`groups`"):
         pac.spark.protect_stream(stream, POLICY, groups=0)

@@ -2,14 +2,15 @@
 
 import os
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import psutil
 
 from pac.benchmarks.spark.cluster import executor_processes, session
 from pac.spark.installation import require_spark
@@ -30,11 +31,12 @@ POLICY = {
 _TYPES = 30
 _EVENTS_PER_KEY = 2
 """A second. A higher rate comes from more keys."""
-_WARM_UP_RATE = 2_000
+_WARM_UP_RATE = 4_000
 
 
-def measure(executors: int, rates: list[int], seconds: int) -> pd.DataFrame:
-    """Run a query for some seconds at each rate, and return a row for each micro-batch."""
+@contextmanager
+def cluster(executors: int, seconds: int) -> Iterator[Callable[[int], pd.DataFrame]]:
+    """Yield a function that runs a query at a rate, and returns a row for each micro-batch."""
     require_spark()
     settings = {
         "spark.sql.shuffle.partitions": executors,
@@ -43,12 +45,8 @@ def measure(executors: int, rates: list[int], seconds: int) -> pd.DataFrame:
     with TemporaryDirectory() as name, session(Path(name), executors, settings=settings) as spark:
         _give_each_executor_one_core(executors)
         # The first query loads Python's modules, and lets Java compile its hot code.
-        _run(spark, Path(name, "warm-up"), _WARM_UP_RATE, executors, seconds // 3)
-        runs = [
-            _run(spark, Path(name, str(number)), rate, executors, seconds)
-            for number, rate in enumerate(rates)
-        ]
-    return pd.concat(runs, ignore_index=True)
+        _run(spark, Path(name), executors, seconds // 3, _WARM_UP_RATE)
+        yield partial(_run, spark, Path(name), executors, seconds)
 
 
 def _give_each_executor_one_core(executors: int) -> None:
@@ -63,7 +61,7 @@ def _give_each_executor_one_core(executors: int) -> None:
         for number, process in enumerate(processes):
             # Later threads and processes inherit the core.
             for thread in process.threads():
-                with suppress(ProcessLookupError, psutil.Error):
+                with suppress(ProcessLookupError):
                     os.sched_setaffinity(thread.id, {cores[number % len(cores)]})
 
 
@@ -81,11 +79,12 @@ def _events(spark: "SparkSession", rate: int, partitions: int) -> "DataFrame":
 
 
 def _run(
-    spark: "SparkSession", folder: Path, rate: int, executors: int, seconds: int
+    spark: "SparkSession", scratch: Path, executors: int, seconds: int, rate: int
 ) -> pd.DataFrame:
     from pac.spark.streaming.query import protect_stream
 
-    release = protect_stream(_events(spark, rate, executors), POLICY, mechanism="optimal", seed=0)
+    release = protect_stream(_events(spark, rate, executors), POLICY, mechanism="optimal")
+    folder = Path(mkdtemp(dir=scratch))
     writer = release.events.writeStream.option("checkpointLocation", str(folder / "checkpoint"))
     query = writer.start(str(folder / "out"), format="parquet")
     query.awaitTermination(seconds)

@@ -1,57 +1,85 @@
 """Fit the queueing model of `protect_stream`, check it on other runs, and write the tables."""
 
+import math
+from bisect import bisect_right
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pac.benchmarks.docs_tables import replace_marked, run_as_command
-from pac.benchmarks.spark.stream_load import PERIOD, measure
+from pac.benchmarks.spark.stream_load import PERIOD, cluster
 from pac.io.atomic import write_text
 from pac.io.files import write
 from pac.reports.pages import markdown_table
 from pac.spark.streaming.capacity import METRICS, StreamCosts
 
 MARK = "<!-- The tables of the queueing model, as `make reference` writes them. -->\n"
-FITTED_RATES = [2_000, 8_000]
-CHECKED_RATE = 16_000
-DELAYS = 5, 10, 30
+FITTED_RATES = 2_000, 8_000
+CHECKED_DELAY = 10
 """In seconds."""
-_PLANNED_RATES = 2_000, CHECKED_RATE, 50_000, 200_000
+_PLANNED_DELAYS = 5, CHECKED_DELAY, 30
+_PLANNED_RATES = 2_000, 50_000, 200_000
 
 
 def report_spark_streaming(seconds: int, *, folder: Path) -> None:
     """Run each query for some seconds, and write the tables and their summary into a folder."""
-    runs = measure(1, [*FITTED_RATES, CHECKED_RATE], seconds), measure(2, [CHECKED_RATE], seconds)
-    write(batches := pd.concat(runs, ignore_index=True), folder / "batches.csv")
+    with cluster(1, seconds) as run:
+        fitted = pd.concat(map(run, FITTED_RATES), ignore_index=True).assign(use="fit")
+        rate = rate_that_needs_two(_costs(fitted))
+        checks = [run(rate)]
+    with cluster(2, seconds) as run:
+        checks.append(run(rate))
+    batches = pd.concat([fitted, *(each.assign(use="check") for each in checks)], ignore_index=True)
+    write(batches, folder / "batches.csv")
     for name, table in tables(batches).items():
         write(table, folder / f"{name}.csv")
     write_text(folder / "summary.txt", as_markdown(batches).lstrip())
 
 
+def rate_that_needs_two(costs: StreamCosts) -> int:
+    """Return the middle of the rates for which the model asks for two executors."""
+    rates = range(1_000, 1_000_000, 1_000)
+
+    def first_too_high(executors: int) -> int:
+        return bisect_right(
+            rates, CHECKED_DELAY, key=lambda r: costs.delay(r, executors, period=PERIOD)
+        )
+
+    return rates[(first_too_high(1) + first_too_high(2)) // 2]
+
+
 def tables(batches: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Return the costs, each run beside its prediction, and the executors that some rates need."""
-    runs = {key: _steady(run) for key, run in batches.groupby(["rate", "executors"])}
-    costs = StreamCosts.fit(
+    costs = _costs(batches)
+    checked = batches.loc[batches["use"] == "check", "rate"].tolist()
+    needs = [
+        {"rate": rate, "delay": delay, "executors": costs.executors(rate, delay, period=PERIOD)}
+        for rate in sorted({*_PLANNED_RATES, *checked})
+        for delay in _PLANNED_DELAYS
+    ]
+    return {
+        "costs": pd.DataFrame([asdict(costs)]),
+        "delays": pd.DataFrame([_compared(run, costs) for run in _runs(batches)]),
+        "executors": pd.DataFrame(needs).astype({"executors": "Int64"}),
+    }
+
+
+def _costs(batches: pd.DataFrame) -> StreamCosts:
+    return StreamCosts.fit(
         {
             "numInputRows": batch["rows"],
             "batchDuration": 1000 * batch["seconds"],
             "observedMetrics": {METRICS: batch},
         }
-        for rate in FITTED_RATES
-        for batch in runs[rate, 1].to_dict("records")
+        for run in _runs(batches[batches["use"] == "fit"])
+        for batch in _steady(run).to_dict("records")
     )
-    needs = [
-        {"rate": rate, "delay": delay, "executors": costs.executors(rate, delay, period=PERIOD)}
-        for rate in _PLANNED_RATES
-        for delay in DELAYS
-    ]
-    return {
-        "costs": pd.DataFrame([asdict(costs)]),
-        "delays": pd.DataFrame([_compared(run, costs) for run in runs.values()]),
-        "executors": pd.DataFrame(needs).astype({"executors": "Int64"}),
-    }
+
+
+def _runs(batches: pd.DataFrame) -> list[pd.DataFrame]:
+    return [run for _, run in batches.groupby(["use", "rate", "executors"], sort=False)]
 
 
 def _steady(run: pd.DataFrame) -> pd.DataFrame:
@@ -69,14 +97,14 @@ def period_delays(run: pd.DataFrame) -> list[float]:
     ]
 
 
-def _compared(run: pd.DataFrame, costs: StreamCosts) -> dict[str, object]:
-    rate, executors = int(run["rate"].iloc[0]), int(run["executors"].iloc[0])
-    delays = period_delays(run)
-    row: dict[str, object] = {"rate": rate, "executors": executors, "periods": len(delays)}
-    for name, probability in ("median", 0.5), ("p95", 0.95):
-        predicted = costs.delay(rate, executors, period=PERIOD, probability=probability)
+def _compared(run: pd.DataFrame, costs: StreamCosts) -> dict[str, Any]:
+    row = {name: run[name].iloc[0] for name in ("use", "rate", "executors")}
+    delays = pd.Series(period_delays(_steady(run)), dtype=float)
+    row["periods"] = len(delays)
+    for name, share in ("median", 0.5), ("p95", 0.95):
+        predicted = costs.delay(row["rate"], row["executors"], period=PERIOD, probability=share)
         row[f"predicted_{name}"] = round(predicted, 1)
-        row[f"measured_{name}"] = round(float(np.quantile(delays, probability)), 1)
+        row[f"measured_{name}"] = round(delays.quantile(share), 1)
     return row
 
 
@@ -95,12 +123,12 @@ def as_markdown(batches: pd.DataFrame) -> str:
         {
             "Events a second": f"{run.rate:,}",
             "Executors": str(run.executors),
-            "Used to": "fit" if run.rate in FITTED_RATES else "check",
+            "Used to": run.use,
             "Periods": str(run.periods),
-            "Median delay, model": f"{run.predicted_median} s",
-            "Measured": f"{run.measured_median} s",
-            "95th percentile, model": f"{run.predicted_p95} s",
-            "Measured ": f"{run.measured_p95} s",
+            "Median, model": _seconds(run.predicted_median),
+            "Median, measured": _seconds(run.measured_median),
+            "95%, model": _seconds(run.predicted_p95),
+            "95%, measured": _seconds(run.measured_p95),
         }
         for run in found["delays"].itertuples()
     ]
@@ -116,6 +144,10 @@ def as_markdown(batches: pd.DataFrame) -> str:
     ]
     all_rows = cost_rows, need_rows, delay_rows
     return "".join(f"\n{markdown_table(pd.DataFrame(rows))}\n" for rows in all_rows)
+
+
+def _seconds(delay: object) -> str:
+    return "unbounded" if delay == math.inf else f"{delay} s"
 
 
 def copy_tables(folder: Path, page: Path) -> None:

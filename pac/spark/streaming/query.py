@@ -77,6 +77,11 @@ def protect_stream(
     The other arguments are those of `Filter`.
     """
     _check_stream(dataframe, groups)
+    if isinstance(history, DataFrame):
+        raise InputError(
+            "the history has to be a pandas DataFrame, with the same rows in the same order at "
+            "each restart; sort it, and call `toPandas`"
+        )
     filter = Filter(
         policy,
         mechanism=mechanism,
