@@ -61,3 +61,10 @@ def test_a_periods_delay_ends_with_the_micro_batch_that_releases_it():
 def test_the_rate_for_the_check_needs_two_executors():
     rate = stream_report.rate_that_needs_two(COSTS)
     assert COSTS.executors(rate, stream_report.CHECKED_DELAY, period=stream_report.PERIOD) == 2
+
+
+def test_the_page_and_the_tables_follow_from_the_recorded_micro_batches():
+    batches = reference("spark_streaming/batches")
+    assert stream_report.as_markdown(batches) in (ROOT / "docs/spark-streaming.md").read_text()
+    delays = stream_report.tables(batches)["delays"]
+    pd.testing.assert_frame_equal(delays, reference("spark_streaming/delays"))
