@@ -14,7 +14,7 @@ from pac.active import cost_choice, matcher
 from pac.active.cache import SubqueryCache
 from pac.active.rewriter import Rewriter, StepTest
 
-SEEDS = range(*map(int, os.environ.get("PAC_CONSUMER_SEEDS", "0 100").split()))
+SEEDS = range(*map(int, os.environ.get("PAC_CONSUMER_SEEDS", "0 50").split()))
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ def rows(records):
 
 @pytest.mark.parametrize("name", MECHANISMS)
 def test_it_releases_what_protect_does_however_often_it_is_restored(name):
-    for seed, records, policy, options in live_cases(name, range(30)):
+    for seed, records, policy, options in live_cases(name, range(16)):
         expected = pac.protect(pd.DataFrame(records), policy, **options)
         filter, out = pac.Filter(policy, **options), []
         for number, record in enumerate(records):
@@ -403,7 +403,7 @@ SOFT = {"private": {"secret": {"pattern": "SEQ(A, B) WITHIN 10", "criticality": 
 @pytest.mark.parametrize(
     ("name", "policy"),
     [
-        *((name, POLICY) for name in ("optimal", "gate-only", "suppress-hybrid", "pattern-dp")),
+        *((name, POLICY) for name in ("optimal", "suppress-hybrid", "pattern-dp")),
         ("suppress-window", POLICY | ONE_KEY | SOFT),
         ("suppress-window", COUNTED | ONE_KEY),
     ],

@@ -183,9 +183,17 @@ def test_a_new_pattern_does_not_withhold_a_blocker_on_which_a_released_event_res
     old = {"private": {"alone": "SEQ(A, !N) WITHIN 5", "last": "SEQ(X, !Y) WITHIN 30"}}
     new = {"private": old["private"] | {"pair": "SEQ(N, M) WITHIN 5"}}
     live = pac.Filter(old, mechanism="gate-only", delay=0)
-    released = push(live, "A1 X2 M3 N3 Z35")
+    assert push(live, "A1 X2 M3 N3 Y20 Z45") == ["A1"]
     live.hand_over(new)
-    assert [*released, *spelt(live.flush())] == ["A1", "M3", "N3", "Z35"]
+    assert spelt(live.flush()) == ["X2", "M3", "N3", "Y20", "Z45"]
+
+
+def test_a_held_event_of_a_type_that_the_old_policy_ignored_is_decided_again():
+    old = {"private": {"secret": "SEQ(A, B) WITHIN 10"}}
+    live = pac.Filter(old, mechanism="gate-only")
+    assert push(live, "A1 C2 D3") == []
+    live.hand_over({"private": {"other": "SEQ(A, C) WITHIN 10"}})
+    assert spelt(live.flush()) == ["A1", "D3"]
 
 
 def test_a_first_trailing_negation_does_not_withhold_a_blocker_that_was_final():
