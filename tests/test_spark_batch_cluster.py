@@ -1,10 +1,10 @@
 """`pac.spark.protect` on separate executors, one of which is killed."""
 
-import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import pyarrow as pa
@@ -140,36 +140,61 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
-def pausing(folder):
-    """Return `stealth`, but each process notes its first step in a folder, and waits for `go`."""
+def pause_in(folder):
+    """Return a function at which a task waits for `go`, unless it is among the first four."""
 
-    def build(policy, history):
-        decide = stealth(policy, history)
+    def pause():
+        from pyspark import TaskContext
 
-        def after_a_pause(step):
-            while not (folder / "go").exists():
-                (folder / f"worker-{os.getpid()}").touch()
-                time.sleep(0.05)
-            return decide(step)
+        task = TaskContext.get().partitionId()
+        while task >= 4 and not (folder / "go").exists():
+            (folder / f"task-{task}").touch()
+            time.sleep(0.05)
 
-        return after_a_pause
+    return pause
 
-    return replace(stealth, build=build)
+
+def with_a_kill(folder, job):
+    """Run a job, and kill an executor once both are at `pause`, with some tasks done."""
+    wait_until(lambda: len(executor_processes()) == 2)
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(job)
+        try:
+            wait_until(lambda: running.done() or len(list(folder.glob("task-*"))) >= 2)
+            assert not running.done(), running.exception()
+            killed = kill_an_executor()
+        finally:
+            (folder / "go").touch()
+        result = running.result()
+    assert killed not in [process.pid for process in executor_processes()]
+    return result
 
 
 def test_an_executor_is_killed_while_it_edits(spark, tmp_path):
-    table = diary(60)
-    events, options = frame_of(spark, table, tmp_path), {"order": "n", "parts": 6, "seed": 2}
-    with ThreadPoolExecutor(1) as pool:
-        job = pool.submit(pac.spark.protect, events, POLICY, mechanism=pausing(tmp_path), **options)
-        try:
-            wait_until(lambda: job.done() or len(list(tmp_path.glob("worker-*"))) == 2)
-            assert not job.done(), job.exception()
-            killed = kill_an_executor()
-        finally:
-            (tmp_path / "go").touch()
-        assert_same(job.result(), pac.protect(table, POLICY, seed=2))
-    assert killed not in [process.pid for process in executor_processes()]
+    pause = pause_in(tmp_path)
+
+    def build(policy, history):
+        decide = stealth(policy, history)
+        return lambda step: pause() or decide(step)
+
+    table, mechanism = diary(150), replace(stealth, build=build)
+    events, options = frame_of(spark, table, tmp_path), {"order": "n", "parts": 8, "seed": 2}
+    job = partial(pac.spark.protect, events, POLICY, mechanism=mechanism, **options)
+    assert_same(with_a_kill(tmp_path, job), pac.protect(table, POLICY, seed=2))
+
+
+@pytest.mark.parametrize("mechanism", ["stealth", "crowd"])
+def test_an_executor_is_killed_while_it_writes(spark, tmp_path, monkeypatch, mechanism):
+    monkeypatch.setattr(run, "FILE_ROWS", 40)
+    table, options = diary(60), {"mechanism": mechanism, "seed": 2}
+    table["value"] = table["value"].astype("Int64").where(table["event"] == "glucose")
+    events = frame_of(spark, table, tmp_path)
+    rows = pac.spark.protect(events, POLICY, order="n", parts=4, **options).events
+    pause = pause_in(tmp_path)
+    paused = rows.mapInArrow(lambda batches: pause() or batches, rows.schema)
+    with_a_kill(tmp_path, partial(paused.write.parquet, str(tmp_path / "out")))
+    files = [pq.read_table(file) for file in sorted(tmp_path.glob("out/*.parquet"))]
+    assert rows_of(files) == rows_of(pac.protect(table, POLICY, **options).events)
 
 
 def test_without_a_seed_lost_parts_come_back_with_the_same_rows(spark, tmp_path):

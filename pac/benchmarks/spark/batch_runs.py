@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from multiprocessing import get_context
 from pathlib import Path
 from time import perf_counter
@@ -19,6 +20,7 @@ import pyarrow.parquet as pq
 from pac.api.protecting import Release, protect
 from pac.benchmarks.spark.cluster import executor_processes, session
 from pac.datasets.generated_log import EVENTS_PER_KEY, POLICY, generate
+from pac.model.errors import InputError
 
 EXECUTORS = 2
 BUDGET_MB = 2_000
@@ -79,13 +81,23 @@ def with_spark(files: list[Path], output: Path, scratch: Path) -> Measured:
         events = spark.read.parquet(*map(str, files))
         release = protect_on_spark(events, POLICY, order="row", seed=0, history=_history())
         release.events.write.parquet(str(output))
-    return _measured(release, peaks["executor"] // 10**6, peaks["driver"] // 10**6)
+        if len(peaks.executors) > EXECUTORS:
+            raise InputError("an executor has died, perhaps for lack of memory")
+    return _measured(release, peaks.executor // 10**6, peaks.driver // 10**6)
+
+
+@dataclass
+class _Peaks:
+    executor: int = 0
+    driver: int = 0
+    executors: set[psutil.Process] = field(default_factory=set)
+    """All that were seen."""
 
 
 @contextmanager
-def _peak_memory() -> Iterator[dict[str, int]]:
+def _peak_memory() -> Iterator[_Peaks]:
     """Sample the resident bytes of each executor with its children, and of all other processes."""
-    peaks, done = {"executor": 0, "driver": 0}, threading.Event()
+    peaks, done = _Peaks(), threading.Event()
 
     def family(process: psutil.Process) -> set[psutil.Process]:
         return {process, *process.children(recursive=True)}
@@ -96,9 +108,12 @@ def _peak_memory() -> Iterator[dict[str, int]]:
     def watch() -> None:
         while not done.wait(_SAMPLE_SECONDS):
             with suppress(psutil.Error):  # A process has just ended.
-                ours, executors = family(psutil.Process()), list(map(family, executor_processes()))
-                peaks["executor"] = max([peaks["executor"], *map(resident, executors)])
-                peaks["driver"] = max(peaks["driver"], resident(ours.difference(*executors)))
+                # A child of Java has its parent's command line until it has become Python.
+                running = [p for p in executor_processes() if p.num_threads() > 1]
+                peaks.executors.update(running)
+                ours, executors = family(psutil.Process()), list(map(family, running))
+                peaks.executor = max([peaks.executor, *map(resident, executors)])
+                peaks.driver = max(peaks.driver, resident(ours.difference(*executors)))
 
     thread = threading.Thread(target=watch, daemon=True)
     thread.start()

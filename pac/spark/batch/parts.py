@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from operator import itemgetter
 from typing import Any, TypeVar
 
 import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as sql
+from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from pac.model.errors import EditError, InputError, SolverError
@@ -23,7 +24,14 @@ _Batches = Iterator[pa.RecordBatch]
 _Numbered = Iterable[tuple[int, Any]]
 
 _NUMBER = "pac_part"
-_ROWS = pa.schema({_NUMBER: pa.int32(), "value": pa.binary()})
+_ROWS = pa.schema(
+    {_NUMBER: pa.int32(), "source": pa.int32(), "offset": pa.int64(), "content": pa.binary()}
+)
+"""A pickled value is cut into rows. Its `source` tells it from others with the same number."""
+_ERROR = -1
+"""The source of an error."""
+_ROW_BYTES = 2**17
+"""Spark keeps several copies of a row on its heap, so a large one would exhaust that."""
 _EXPECTED = InputError, EditError, SolverError
 """These travel to the driver as values. Spark would retry the task, and then bury the message."""
 
@@ -31,6 +39,8 @@ _EXPECTED = InputError, EditError, SolverError
 @dataclass(frozen=True)
 class SparkParts(Parts[_Value]):
     """`Parts` that Spark computes when they are used, and computes again if it loses one.
+
+    A value has to have the same bytes each time, since Spark fails a job whose shuffle changes.
 
     Each part has a number. It is stored with the part's rows, since a task's own number changes
     under a union. A number without rows has no part.
@@ -56,7 +66,7 @@ class SparkParts(Parts[_Value]):
     @staticmethod
     def of_table(spark: SparkSession, table: pa.Table) -> "SparkParts[pa.Table]":
         """Make one part, which may have no rows."""
-        rows = pa.table([[0], [pickle.dumps(table)]], schema=_ROWS)
+        rows = pa.Table.from_batches(_as_rows(0, 0, table))
         return SparkParts(spark.createDataFrame(rows), 1, _unpickled)
 
     def map(self, function: Callable[[_Value], _New]) -> "SparkParts[_New]":
@@ -72,7 +82,7 @@ class SparkParts(Parts[_Value]):
 
     def cached(self) -> "SparkParts[_Value]":
         """Return the same values, kept on the executors' disks once they have been computed."""
-        frame = self._pickled(lambda number, value: [(number, value)])
+        frame = self._pickled(_whole)
         self.caches.append(frame.persist(StorageLevel.DISK_ONLY))
         return replace(self, frame=frame, load=_unpickled)
 
@@ -81,8 +91,8 @@ class SparkParts(Parts[_Value]):
 
     def by_number(self) -> dict[int, _Value]:
         """Bring the values into this process, in the order of their numbers."""
-        rows = self._pickled(lambda number, value: [(number, value)]).toArrow()
-        return dict(_unpickled(rows.sort_by(_NUMBER).to_batches()))
+        rows = self._pickled(_whole).toArrow()
+        return dict(_unpickled(rows.to_batches()))
 
     def only(self, numbers: Iterable[int]) -> "SparkParts[_Value]":
         return replace(self, frame=self.frame.where(self.frame[_NUMBER].isin(list(numbers))))
@@ -90,17 +100,19 @@ class SparkParts(Parts[_Value]):
     def exchange(
         self, count: int, split: Callable[[int, _Value], Iterable[tuple[int, _New]]]
     ) -> "SparkParts[list[_New]]":
-        """Split each part into numbered pieces, and gather those of each number, in any order."""
+        """Split each part into pieces, at most one for each number, and gather those."""
         frame = self._pickled(split, count).repartitionById(count, _NUMBER)
         return SparkParts(frame, count, _gathered, self.caches)
 
     def zip(self, other: "SparkParts[_New]") -> "SparkParts[tuple[_Value, _New]]":
         """Pair the parts that have the same number."""
-        left = self._pickled(lambda number, value: [(number, (0, value))], self.count)
-        right = other._pickled(lambda number, value: [(number, (1, value))], self.count)
+        left = self._pickled(_whole, self.count)
+        right = other._pickled(_whole, self.count)
+        later = sql.when(right["source"] == _ERROR, _ERROR).otherwise(self.count)
+        right = right.withColumn("source", later)
         frame = left.union(right).repartitionById(self.count, _NUMBER)
         both: SparkParts[list[Any]] = SparkParts(frame, self.count, _gathered, self.caches)
-        return both.map(lambda pair: tuple(v for _, v in sorted(pair, key=itemgetter(0))))
+        return both.map(lambda pair: (pair[0], pair[1]))
 
     def rows(self, schema: StructType) -> DataFrame:
         """Return the rows of parts that are Arrow tables, in their order, a partition for each."""
@@ -116,20 +128,19 @@ class SparkParts(Parts[_Value]):
         """Return a row for each piece. An error goes to all `readers`, so none lacks a piece."""
         load = self.load
 
-        def row(number: int, value: object) -> pa.RecordBatch:
-            content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-            return pa.record_batch([[number], [content]], schema=_ROWS)
-
         def run(batches: _Batches) -> _Batches:
             try:
-                for number, value in load(batches):
-                    yield from (row(*piece) for piece in split(number, value))
+                for source, value in load(batches):
+                    for number, piece in split(source, value):
+                        yield from _as_rows(number, source, piece)
             except _EXPECTED as error:
-                yield from (row(number, error) for number in range(readers))
+                # It fits one row, so it cannot get mixed up with another task's error.
+                for number in range(readers):
+                    yield from _as_rows(number, _ERROR, type(error)(str(error)[:10_000]))
 
-        return self._mapped(run, f"{_NUMBER} int, value binary")
+        return self._mapped(run, from_arrow_schema(_ROWS))
 
-    def _mapped(self, function: Callable[[_Batches], _Batches], schema: object) -> DataFrame:
+    def _mapped(self, function: Callable[[_Batches], _Batches], schema: StructType) -> DataFrame:
         content = pickled(function)
         return self.frame.mapInArrow(lambda batches: pickle.loads(content)(batches), schema)
 
@@ -141,13 +152,30 @@ def _load_table(names: list[str], batches: _Batches) -> _Numbered:
         yield table[_NUMBER][0].as_py(), cells.combine_chunks()
 
 
+def _whole(number: int, value: object) -> _Numbered:
+    return [(number, value)]
+
+
+def _as_rows(number: int, source: int, value: object) -> _Batches:
+    content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    offsets = range(0, len(content), _ROW_BYTES)
+    for some in (offsets[at : at + 32] for at in range(0, len(offsets), 32)):
+        cells = [content[offset : offset + _ROW_BYTES] for offset in some]
+        columns = [number] * len(some), [source] * len(some), list(some), cells
+        yield pa.record_batch(list(columns), schema=_ROWS)
+
+
 def _unpickled(batches: Iterable[pa.RecordBatch]) -> _Numbered:
+    """Yield the values in the order of their numbers, and then of their sources."""
+    contents: dict[tuple[int, int], dict[int, bytes]] = defaultdict(dict)
     for batch in batches:
-        for number, content in zip(*batch.columns, strict=True):
-            value = pickle.loads(content.as_buffer())
-            if isinstance(value, _EXPECTED):
-                raise value
-            yield number.as_py(), value
+        for number, source, offset, content in zip(*batch.to_pydict().values(), strict=True):
+            contents[number, source][offset] = content
+    for number, source in sorted(contents):
+        value = pickle.loads(b"".join(c for _, c in sorted(contents.pop((number, source)).items())))
+        if isinstance(value, _EXPECTED):
+            raise value
+        yield number, value
 
 
 def _gathered(batches: _Batches) -> _Numbered:

@@ -148,7 +148,9 @@ def _cut(events: DataFrame, request: Request, parts: int | None) -> SparkParts[p
     key = sql.xxhash64(sql.lit(0), *(sql.regexp_replace(k, r"[\p{Z}\p{Cc}]", "") for k in keys))
     row = sql.xxhash64(*(_hashable(events.schema[name]) for name in names)).alias(_HASH)
     chosen = events.select(*map(column_at, names), row)
-    return SparkParts.of_rows(chosen, sql.pmod(key, sql.lit(parts)), parts).cached()
+    tables = SparkParts.of_rows(chosen, sql.pmod(key, sql.lit(parts)), parts)
+    # Rows arrive in any order, and a part that is computed again has to be the same.
+    return tables.map(lambda table: table.sort_by(_HASH)).cached()
 
 
 def _without_rows(request: Request, names: list[str]) -> pa.Table:
