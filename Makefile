@@ -12,7 +12,7 @@ REPORT = --report results/report.html --report-after-run
 VERDICTS = claims.csv checks.csv claims.md
 PRIVACY = headline.csv training.csv formats.csv scores.csv patterns.csv attacks.csv targets.csv speed.csv
 
-.PHONY: figures test test-cluster install-spark test-lowest check lint record install jars lock reference reference-spark reference-leaderboard reference-consumer-speed
+.PHONY: figures test test-cluster install-spark test-lowest check lint record install jars lock reference reference-spark reference-spark-streaming reference-leaderboard reference-consumer-speed
 
 figures: install
 	$(BIN)/snakemake --cores all $(if $(filter -n --dry-run,$(ARGS)),,$(REPORT)) $(ARGS)
@@ -84,7 +84,7 @@ lock:
 
 # The figures and numbers that the docs quote, and that each run is compared with.
 # Needs glpsol and a JDK.
-reference: reference-spark reference-leaderboard reference-consumer-speed
+reference: reference-spark reference-spark-streaming reference-leaderboard reference-consumer-speed
 	$(BIN)/snakemake all glpk flink scaling speed figures_speedup optimality privacy crowd forms random_streams --cores all --config require_real_data=true
 	mkdir -p figures/reference $(addprefix results/reference/,glpk flink speed/commands speed/figures live optimality privacy/crowd forms random_streams)
 	cp figures/fig*.png figures/fig*.csv figures/reference/
@@ -113,6 +113,12 @@ reference-consumer-speed: install
 	mkdir -p results/reference/speed/consumer
 	cp results/speed/consumer/*.csv results/reference/speed/consumer/
 	$(BIN)/python -m pac.benchmarks.consumer_speed.report results/reference/speed/consumer docs/consume.md
+
+reference-spark-streaming: install-spark
+	$(BIN)/snakemake spark_streaming --cores all $(ARGS)
+	mkdir -p results/reference/spark_streaming
+	cp results/spark_streaming/*.csv results/reference/spark_streaming/
+	$(BIN)/python -m pac.benchmarks.spark.stream_report results/reference/spark_streaming docs/spark-streaming.md
 
 reference-leaderboard: install
 	$(BIN)/snakemake leaderboard --cores all --config require_real_data=true

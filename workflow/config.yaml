@@ -31,6 +31,7 @@ scales:
     benchmark_invoices: 200
     random_streams: 2000
     consumer_events: 500
+    spark_stream_seconds: 45
     privacy:
       {sweep_events: 2000, target_events: 2000, target_policies: 1, first_seed: 0, real_logs: false}
     speedup: {seeds: 1, repeats: 1, events: 200}

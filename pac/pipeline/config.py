@@ -76,6 +76,7 @@ class Scale(Schema):
     benchmark_invoices: PositiveInt | Literal["all"] = "all"
     random_streams: PositiveInt = 1_000_000
     consumer_events: PositiveInt = 30_000
+    spark_stream_seconds: Annotated[int, Field(ge=40)] = 85
     privacy: PrivacySize = PrivacySize()
     speedup: SpeedupSize = SpeedupSize()
     leaderboard: dict[str, dict[str, Any]] = {}
