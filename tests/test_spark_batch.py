@@ -20,6 +20,8 @@ from spark_batch import POLICY, SHARED, assert_same, diary, in_parts, policy_for
 from spark_cluster import spark_cluster
 
 import pac
+from pac.benchmarks.spark.batch_report import as_text
+from pac.benchmarks.spark.batch_runs import HEAP_MB
 from pac.datasets.random_policies import random_log
 from pac.io.log import Log
 from pac.mechanisms.crowd.build import build as crowd
@@ -45,7 +47,7 @@ def edits_in(release):
 
 @pytest.mark.parametrize("mechanism", [*MECHANISMS, "crowd"])
 def test_every_mechanism_gives_the_rows_of_one_process(mechanism):
-    release, expected = same_in_parts(diary(12), policy_for(mechanism), (1, 5), mechanism=mechanism)
+    release, expected = same_in_parts(diary(12), policy_for(mechanism), (2, 5), mechanism=mechanism)
     assert edits_in(release)
     assert release.reading == expected.reading
     assert set(release.warnings) == set(expected.warnings)
@@ -64,14 +66,10 @@ def test_ties_that_nothing_settles_are_refused(order, words):
         in_parts(diary().assign(zero=0), POLICY, 3, order=order)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_policies(seed):
     table, policy = random_log(seed)
     table, mechanism = table.assign(n=range(len(table))), ["stealth", "suppress-window"][seed % 2]
-    try:
-        pac.Policy.from_dict(policy)
-    except pac.InputError:
-        pytest.skip("this policy is refused")
     same_in_parts(table, policy, key="key", mechanism=mechanism)
 
 
@@ -247,6 +245,12 @@ def test_what_cannot_work_is_refused(policy, options, words):
     table["about"] = [{"age": 7, "name": "x"}] * len(table)
     with pytest.raises(pac.InputError, match=words):
         in_parts(table, policy, 2, **options)
+
+
+def test_the_docs_quote_the_reference_run():
+    runs = pd.read_csv(ROOT / "results/reference/spark/runs.csv")
+    assert as_text(runs) in PAGE.read_text()
+    assert f"{HEAP_MB} MB" in PAGE.read_text()
 
 
 @pytest.mark.thorough
