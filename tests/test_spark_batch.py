@@ -149,7 +149,7 @@ def test_ends_case_attributes_and_transitions():
 def test_bad_rows_are_refused_or_skipped():
     table = diary(8).astype({"time": str})
     table.loc[[3, 4], "time"], table.loc[[5, 6, 7], "event"] = "soon", ""
-    with pytest.raises(pac.InputError, match=r"^a row: time 'soon' is not a time"):
+    with pytest.raises(pac.InputError, match=r"^a row of the key '\w+': time 'soon' is not a time"):
         in_parts(table, POLICY, 3)
     release, _ = same_in_parts(table, POLICY, skip_bad_rows=True)
     assert (release.reading.rows, release.reading.skipped) == (len(table) - 5, 5)

@@ -64,6 +64,11 @@ def with_notice(table: pd.DataFrame, notice: str) -> pd.DataFrame:
 
 
 def require_table(events: object) -> None:
+    if type(events).__module__.startswith("pyspark."):
+        raise InputError(
+            "expected a pandas DataFrame, not one of Spark; use pac.spark.protect, or convert it "
+            "with toPandas()"
+        )
     if not isinstance(events, pd.DataFrame):
         raise InputError(
             f"expected a pandas DataFrame, not a {type(events).__name__}; "

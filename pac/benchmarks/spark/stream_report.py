@@ -123,7 +123,7 @@ def as_markdown(batches: pd.DataFrame) -> str:
         {
             "Events a second": f"{run.rate:,}",
             "Executors": str(run.executors),
-            "Used to": run.use,
+            "Purpose": run.use,
             "Periods": str(run.periods),
             "Median, model": _seconds(run.predicted_median),
             "Median, measured": _seconds(run.measured_median),
@@ -135,7 +135,7 @@ def as_markdown(batches: pd.DataFrame) -> str:
     need_rows = [
         {"Events a second": f"{rate:,}"}
         | {
-            f"Executors for {need.delay} s": "no number"
+            f"Executors for {need.delay} s": "out of reach"
             if pd.isna(need.executors)
             else str(need.executors)
             for need in needs.itertuples()

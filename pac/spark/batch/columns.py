@@ -51,6 +51,8 @@ class Columns:
         asked = find_columns(table, keep, "keep")
         if options and options.keep_all:
             asked = head.column_names
+        if not isinstance(order, str | None):
+            raise InputError(f"order: name one column, not {order!r}")
         if order is not None:
             (order,) = find_columns(table, [order], "order")
             if pa.types.is_nested(head.schema.field(order).type):

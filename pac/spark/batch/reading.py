@@ -109,13 +109,22 @@ class Reader:
                 table, self.columns.policy, skip_bad_rows=self.skip_bad_rows, excerpt=excerpt
             )
         except InputError as error:
-            raise InputError(without_places(str(error))) from None
+            raise InputError(without_places(self._with_key(str(error), table))) from None
         log = _with_fixed_offsets(log)
         own = np.flatnonzero(log.table.index >= 0)
         key_ranks = np.argsort(np.argsort(np.array(log.stream.key_names, dtype=object)))
         by = key_ranks[by_row(log, log.stream.key)[own]], log.times.ticks[own]
         log = with_rows(log, own[np.lexsort((*by, ranks[log.table.index[own]]))])
         return replace(log, stream=self._with_type_names(log.stream))
+
+    def _with_key(self, message: str, table: pd.DataFrame) -> str:
+        """Name the key of the row that a message starts with, in place of its number."""
+        found, names = re.match(r"row (-?\d+)(?=: )", message), self.columns.roles.key
+        if not (found and names):
+            return message
+        row = table.loc[[int(found[1])]]
+        key = " ".join(plain_text(row[name]).iloc[0] for name in names)
+        return f"a row of the key {key[:60]!r}{message[found.end() :]}"
 
     def read_examples(self) -> Log:
         """Return a log without events, which shows how every part has to be read."""

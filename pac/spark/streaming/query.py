@@ -210,11 +210,11 @@ def _notices(plan: StreamPlan, filter: Filter, order: str | None) -> list[str]:
     clock = reader.times.clock
     period = clock.duration(int(plan.period / plan.timeline.tick))
     notices = [
-        f"events are released every {period} of the watermark, "
-        f"once it is {clock.duration(plan.hold)} past their new times"
+        f"an event is held until the watermark is {clock.duration(plan.hold)} past its new time, "
+        f"and then until the next period starts; a period lasts {period}"
     ]
     if order is None:
-        notices.append("without `order`, a key's events with the same time are rejected")
+        notices.append("without `order`, all of a key's events with the same time are rejected")
     if not plan.has_heartbeat:
         notices.append(
             "without `heartbeat`, events move the watermark, so on a quiet stream the "
