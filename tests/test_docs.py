@@ -204,6 +204,11 @@ def test_the_page_on_optimal_quotes_the_reference_speed():
     assert unquoted("docs/optimal.md", [phrase]) == []
 
 
+def test_the_page_on_speed_quotes_the_reference_targets():
+    rows = "".join(benchmark_table(f"speed/{name}/targets") for name in ("commands", "figures"))
+    assert f"---|\n{rows}\n" in (ROOT / "docs/speed.md").read_text()
+
+
 def optimality_on_logs():
     runs = reference("optimality/logs")
     assert not runs["withheld"].any()
