@@ -44,7 +44,7 @@ def rate_that_needs_two(costs: StreamCosts) -> int:
 
     def first_too_high(executors: int) -> int:
         return bisect_right(
-            rates, CHECKED_DELAY, key=lambda r: costs.delay(r, executors, period=PERIOD)
+            rates, float(CHECKED_DELAY), key=lambda r: costs.delay(r, executors, period=PERIOD)
         )
 
     return rates[(first_too_high(1) + first_too_high(2)) // 2]
