@@ -12,7 +12,7 @@ REPORT = --report results/report.html --report-after-run
 VERDICTS = claims.csv checks.csv claims.md
 PRIVACY = headline.csv training.csv formats.csv scores.csv patterns.csv attacks.csv targets.csv speed.csv
 
-.PHONY: figures test test-cluster install-spark test-lowest check lint record install jars lock reference reference-spark reference-spark-streaming reference-leaderboard reference-consumer-speed
+.PHONY: figures test test-extended test-cluster install-spark test-lowest check lint record install jars lock reference reference-spark reference-spark-streaming reference-leaderboard reference-consumer-speed
 
 figures: install
 	$(BIN)/snakemake --cores all $(if $(filter -n --dry-run,$(ARGS)),,$(REPORT)) $(ARGS)
@@ -25,6 +25,10 @@ test: lint
 # The quick part of `make test`, for everyday use.
 check: lint
 	$(PYTEST) -q -m "not slow and not thorough and not cluster"
+
+# The further runs of the workflow, which would take `make test` past ten minutes.
+test-extended: install
+	$(PYTEST) -m extended
 
 # Test on Spark with separate executors, some of which are killed. Needs Java.
 test-cluster: install-spark

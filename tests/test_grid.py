@@ -117,7 +117,7 @@ def grid(plan):
         ({"seeds": [1, 1]}, "appears twice"),
         ({"time_limit": 60}, "with a unit"),
         ({"name": "reference"}, "results/reference/ is the workflow's own"),
-        ({"name": "../up"}, "name: String should match"),
+        ({"name": "../up"}, "name: a name may have only letters"),
         ({"file": "epsilon.yaml"}, "add a line such as `name: my-epsilon`"),
         ({"figures": {"f": FIGURE | {"x": "delay"}}}, "unknown grid axis 'delay'"),
         ({"figures": {"f": FIGURE | {"y": ["qso"]}}}, "did you mean 'qos'?"),

@@ -132,6 +132,7 @@ def test_changing_a_figure_repeats_no_run(ward):
     assert (rules["prepare_data"], rules["run_study"], rules["collect_runs"]) == (0, 0, 0)
 
 
+@pytest.mark.extended
 def test_a_cluster_gives_the_same_tables(ward, tmp_path):
     cluster = with_study(tmp_path)
     # It keeps what each job asks for, and starts it as a queue would: later, and on its own.

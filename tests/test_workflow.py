@@ -159,6 +159,7 @@ def test_the_glpk_studies_are_a_target_of_their_own(quick):
     }
 
 
+@pytest.mark.extended
 def test_flink_judges_the_releases_and_a_failure_keeps_its_evidence(jars, quick, monkeypatch):
     assert "flink" not in " ".join(re.findall(r"\(Rule: (\w+)\)", quick.output))
     monkeypatch.setenv("PIP_NO_INDEX", "1")
@@ -186,6 +187,7 @@ def test_flink_judges_the_releases_and_a_failure_keeps_its_evidence(jars, quick,
     assert pd.read_csv(folder / "totals.csv")["differing"].sum() == 40
 
 
+@pytest.mark.extended
 def test_the_target_scaling_compares_each_size_with_the_one_before(quick):
     quick.run("scale=quick", options=["scaling"])
     table = pd.read_csv(quick.folder / "results/quick/scaling.csv")
@@ -202,6 +204,7 @@ def test_the_target_optimality_finds_no_better_mechanism(quick):
     assert rivals["above"].max() == 0 < rivals["below"].max()
 
 
+@pytest.mark.extended
 def test_the_target_privacy_says_where_there_are_too_few_matches(quick):
     output = quick.run("scale=quick", "privacy={mechanisms: [stealth]}", options=["privacy"])
     assert "generated baskets, NOT the real data" in output
@@ -232,6 +235,7 @@ def test_the_targets_forms_and_random_streams_are_no_part_of_all(quick):
     assert {"report_forms", "judge_random_streams"} <= set(rules)
 
 
+@pytest.mark.extended
 def test_the_target_speed_says_what_it_could_not_measure(quick, monkeypatch, tmp_path):
     for program in "bash", "cksum", "which":
         (tmp_path / program).symlink_to(shutil.which(program))
@@ -325,6 +329,7 @@ def test_the_real_data_can_be_required(uci, tmp_path):
     assert not list(tmp_path.glob("figures/**/*.*"))
 
 
+@pytest.mark.extended
 def test_the_real_data_is_used_as_soon_as_it_can_be_had(uci, real_copy, tmp_path):
     if not real_copy.name.endswith(".csv.gz"):
         pytest.skip("the mock server needs the real data as a gzipped CSV file")
