@@ -76,45 +76,33 @@ class LiveStream:
         self._span = _accepted_span(reader.times.span, config)
 
     def take(self, events: Sequence[Mapping[str, Any]], first: int = 0) -> dict[int, str]:
-        """Take in events, and return the reason for each rejected one, by its index from `first`.
+        """Take in events, and return why any are rejected, by their index from `first`."""
+        reasons: dict[int, str] = {}
+        for indexes, batch in self._read(events, first):
+            if isinstance(batch, str):
+                reasons[indexes[0]] = batch
+                continue
+            if self.reader.lifecycle:
+                are_events = self.reader.are_events(batch.records)
+                self.other_transitions += are_events.count(False)
+                batch, indexes = batch.only(are_events), list(compress(indexes, are_events))
+            if rejected := self._advance_through(batch.ticks):
+                batch = batch.only([index not in rejected for index in range(len(indexes))])
+            self._admit(batch)
+            reasons |= {indexes[index]: reason for index, reason in rejected.items()}
+        return reasons
 
-        A batch that cannot be read as a whole is halved, until the event at fault is alone.
-        """
-        try:
-            batch = self._read(events)
-        except RejectedError as error:
-            if len(events) == 1:
-                return {first: str(error)}
-            batch = None
-        if batch is None:
-            half = len(events) // 2
-            return self.take(events[:half], first) | self.take(events[half:], first + half)
-        indexes: Sequence[int] = range(first, first + len(events))
-        if self.reader.lifecycle:
-            are_events = self.reader.are_events(batch.records)
-            self.other_transitions += are_events.count(False)
-            batch, indexes = batch.only(are_events), list(compress(indexes, are_events))
-        if rejected := self._advance_through(batch.ticks):
-            batch = batch.only([index not in rejected for index in range(len(indexes))])
-        self._admit(batch)
-        return {indexes[index]: reason for index, reason in rejected.items()}
-
-    def screen(self, events: Sequence[Mapping[str, Any]]) -> list[tuple[str, str]]:
-        """Return each event's key, and why `take` would leave it out even if in time, or ""."""
-        try:
-            batch = self._read(events) if events else Batch((), (), (), ())
-        except RejectedError as error:
-            if len(events) == 1:
-                return [("", str(error))]
-            batch = None
-        if batch is None:
-            half = len(events) // 2
-            return self.screen(events[:half]) + self.screen(events[half:])
-        reasons = ["" if tick in self._span else OUT_OF_RANGE for tick in batch.ticks]
-        if self.reader.lifecycle:
-            pairs = zip(reasons, self.reader.are_events(batch.records), strict=True)
-            reasons = [reason if is_event else OTHER_TRANSITION for reason, is_event in pairs]
-        return list(zip(batch.keys, reasons, strict=True))
+    def screen(self, events: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, str]]:
+        """Yield each event's key, and why `take` would leave it out even if in time, or ""."""
+        for _, batch in self._read(events, 0) if events else ():
+            if isinstance(batch, str):
+                yield "", batch
+                continue
+            reasons = ["" if tick in self._span else OUT_OF_RANGE for tick in batch.ticks]
+            if self.reader.lifecycle:
+                pairs = zip(reasons, self.reader.are_events(batch.records), strict=True)
+                reasons = [reason if is_event else OTHER_TRANSITION for reason, is_event in pairs]
+            yield from zip(batch.keys, reasons, strict=True)
 
     def count_as_released(self, lines: Sequence[Line], before: Iterable[Line]) -> None:
         """Take in the lines written since the state was saved, and, newest first, those before."""
@@ -227,11 +215,26 @@ class LiveStream:
         self.driver.edits.retyped.update(saved.get("retyped", ()))
         self.driver.restore(saved["driver"])
 
-    def _read(self, events: Sequence[Mapping[str, Any]]) -> Batch | None:
-        batch = self.reader.read(events)
-        if batch and self._end:
-            self._end.check(batch.records, self._span)
-        return batch
+    def _read(
+        self, events: Sequence[Mapping[str, Any]], first: int
+    ) -> Iterator[tuple[Sequence[int], Batch | str]]:
+        """Yield indexes from `first`, with their batch or the reason why that event is unreadable.
+
+        A batch that cannot be read as a whole is halved, until the event at fault is alone.
+        """
+        batch: Batch | str | None
+        try:
+            batch = self.reader.read(events)
+            if batch and self._end:
+                self._end.check(batch.records, self._span)
+        except RejectedError as error:
+            batch = str(error) if len(events) == 1 else None
+        if batch is None:
+            half = len(events) // 2
+            yield from self._read(events[:half], first)
+            yield from self._read(events[half:], first + half)
+        else:
+            yield range(first, first + len(events)), batch
 
     def _advance_through(self, ticks: Sequence[int]) -> dict[int, str]:
         """Move the stream's time through these ticks, and return why any are rejected, by index."""
