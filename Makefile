@@ -89,7 +89,7 @@ lock:
 # The figures and numbers that the docs quote, and that each run is compared with.
 # Needs glpsol and a JDK.
 reference: reference-spark reference-spark-streaming reference-leaderboard reference-consumer-speed
-	$(BIN)/snakemake all glpk flink scaling speed figures_speedup optimality privacy crowd forms random_streams --cores all --config require_real_data=true
+	$(BIN)/snakemake all glpk flink scaling speed figures_speedup optimality privacy crowd forms random_streams --cores all $(ARGS) --config require_real_data=true
 	mkdir -p figures/reference $(addprefix results/reference/,glpk flink speed/commands speed/figures live optimality privacy/crowd forms random_streams)
 	cp figures/fig*.png figures/fig*.csv figures/reference/
 	cp $(addprefix results/,$(VERDICTS) scaling.csv) results/reference/
@@ -113,7 +113,7 @@ reference-spark: install-spark
 	$(BIN)/python -m pac.benchmarks.spark.batch_report results/reference/spark/runs.csv docs/spark.md
 
 reference-consumer-speed: install
-	$(BIN)/snakemake consumer_speed --cores all
+	$(BIN)/snakemake consumer_speed --cores all $(ARGS)
 	mkdir -p results/reference/speed/consumer
 	cp results/speed/consumer/*.csv results/reference/speed/consumer/
 	$(BIN)/python -m pac.benchmarks.consumer_speed.report results/reference/speed/consumer docs/consume.md
@@ -125,7 +125,7 @@ reference-spark-streaming: install-spark
 	$(BIN)/python -m pac.benchmarks.spark.stream_report results/reference/spark_streaming docs/spark-streaming.md
 
 reference-leaderboard: install
-	$(BIN)/snakemake leaderboard --cores all --config require_real_data=true
+	$(BIN)/snakemake leaderboard --cores all $(ARGS) --config require_real_data=true
 	mkdir -p results/reference/leaderboard
 	cp $(addprefix results/leaderboard/,runs.csv $(addprefix leaderboard.,csv md tex png) decisions.md decisions.png) results/reference/leaderboard/
 	$(BIN)/python -m pac.benchmarks.leaderboard_docs results/leaderboard/runs.csv docs
