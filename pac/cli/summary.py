@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pac.checks.certificate import Certificate
     from pac.driver.changes import Changes
     from pac.io.log import Reading
-    from pac.live.stream import Counts
+    from pac.live.counts import Counts
     from pac.proof import Proof
 
 _TYPE_COLUMNS = "type", "shifted", "by up to", "dropped", "withheld"

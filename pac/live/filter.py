@@ -15,11 +15,11 @@ from pac.driver.saved_state import SavedState
 from pac.io.cells import Record
 from pac.io.columns import kept_names
 from pac.io.log import Log
+from pac.live.counts import Counts
 from pac.live.hand_over import HandOver
 from pac.live.joint import split
 from pac.live.run import LiveRun
 from pac.live.settings import FilterSettings, choose_live
-from pac.live.stream import Counts
 from pac.model.choices import DEFAULT_DELAY, Unresolved
 from pac.model.duration import Duration
 from pac.model.errors import RejectedError, error_context

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
-from pac.driver.hand_over import DriverHandOver
+from pac.driver.hand_over import DriverHandOver, unreleased_times
 from pac.io.cells import Record, cell_text
 from pac.live.reader import RecordReader
 from pac.live.stream import LiveStream
@@ -85,6 +85,20 @@ def hand_over_times(
     return times, until
 
 
+def is_well_past(stream: LiveStream, tick: int) -> bool:
+    """Return whether the stream's time is so late that events up to a tick are normally out."""
+    config = stream.config
+    wait = config.look_back + config.max_move + (config.delay or 0) + (config.longest_wait or 0)
+    is_timed = not config.policy.counts_events
+    return stream.now is not None and stream.now > tick + (wait if is_timed else config.max_move)
+
+
+def may_release_by(stream: LiveStream, tick: int) -> bool:
+    """Return whether an event that the driver holds could be released at or before a tick."""
+    latest = tick + stream.config.max_move
+    return any(time <= latest for time in unreleased_times(stream.driver.save()))
+
+
 def carry_over(
     old: LiveStream, new: LiveStream, reader: RecordReader, policies: tuple[Policy, Policy]
 ) -> None:
@@ -128,7 +142,8 @@ def carry_over(
             "driver": driver,
         }
     )
-    new.start_releasing(new.reader.fields.not_released_by(old.reader.fields))
+    new_fields = new.reader.fields.not_released_by(old.reader.fields)
+    new.records.start_releasing(new_fields, new.first_untouched_tick)
 
 
 def _read_again(reader: RecordReader, record: Record) -> tuple[str, Record]:

@@ -14,14 +14,15 @@ from pac.driver.config import DriverConfig
 from pac.driver.saved_state import SavedState
 from pac.io.cells import Record
 from pac.live import long_integers
+from pac.live.counts import Counts
 from pac.live.earlier_lines import Line
-from pac.live.hand_over import HandOver, carry_over, hand_over_times
+from pac.live.hand_over import HandOver, carry_over, hand_over_times, is_well_past, may_release_by
 from pac.live.joint import Router
 from pac.live.layout import RecordLayout
 from pac.live.reader import RecordReader
 from pac.live.settings import FilterSettings
 from pac.live.start import build_config, build_reader, key_warnings, layout_notice
-from pac.live.stream import Counts, LiveStream
+from pac.live.stream import LiveStream
 from pac.live.transition import Transition, policy_meanwhile
 from pac.model.errors import InputError, RejectedError, error_context
 from pac.model.policy import Policy
@@ -79,11 +80,11 @@ class LiveRun:
         if not (stream := self.stream):
             return []
         released = stream.release()
-        if self.transition and stream.is_well_past(self.transition.until):
+        if self.transition and is_well_past(stream, self.transition.until):
             # A run that is repeated after a crash has to switch with the same events held.
             stream.reload_driver()
             released += stream.release()
-            if not stream.may_release_by(self.transition.until):
+            if not may_release_by(stream, self.transition.until):
                 # If a held event stands in the way, the old patterns hold until it has gone.
                 with suppress(InputError):
                     self._switch(self.settings, self._handed_over(stream, self.settings), None)
@@ -244,7 +245,8 @@ class LiveRun:
         if self.stream and self._released_since:
             reader = self._spare_reader(self.running, self.stream.reader.layout)
             since = [Line.of(event, reader) for event in self._released_since]
-            self.stream.count_as_released(since, (Line.of(event, reader) for event in before))
+            earlier = (Line.of(event, reader) for event in before)
+            self.stream.records.count_as_released(since, earlier)
             self._released_since = []
 
     @staticmethod

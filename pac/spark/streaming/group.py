@@ -18,9 +18,10 @@ import pyarrow.compute as pc
 
 from pac.io.cells import Record
 from pac.io.json_text import dump
+from pac.live.counts import Counts
 from pac.live.filter import run_of
 from pac.live.reader import read_keys
-from pac.live.stream import OTHER_TRANSITION, TOO_LATE, Counts
+from pac.live.stream import OTHER_TRANSITION, TOO_LATE
 from pac.model.duration import MAX_TICKS
 from pac.model.errors import RejectedError
 from pac.spark.streaming.intake import parsed
