@@ -23,7 +23,7 @@ def draw_holding(table: pd.DataFrame, *, generated: bool) -> Canvas:
         below = ", ".join(rows["mechanism"][rows["qos"] < 0].unique())
         title = str(name).capitalize()
         if below:
-            title += f"; {below} lies below 0"
+            title += f"; below 0: {below}"
         axes.set(title=title, xlabel="Holding time (windows)")
     canvas.axes[0].set_ylabel(axis_label("qos"))
     handles = [Line2D([], [], label=n, **line_style(n)) for n in table["mechanism"].unique()]
