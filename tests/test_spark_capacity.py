@@ -1,36 +1,52 @@
 """The queueing model of `protect_stream`, against cases that can be worked out by hand."""
 
 import math
-import random
+from collections import Counter
 
 import pandas as pd
 import pytest
 from quotes import ROOT, reference, unquoted
+from sklearn.utils import murmurhash3_32
 
 from pac import InputError
 from pac.benchmarks.spark import stream_report
-from pac.spark.streaming.capacity import StreamCosts, largest_share
+from pac.spark.streaming.capacity import StreamCosts
+from pac.spark.streaming.placement import label_of, largest_share
 
-COSTS = StreamCosts(batch=0.7, row=1e-5, decision=0.4, event=5e-5)
+COSTS = StreamCosts(batch=0.7, row=1e-5, decision=0.4, event=5e-5, state=2e-5)
 
 
-def progress(rows, events):
-    seconds = COSTS.batch + COSTS.row * rows + COSTS.decision * (events > 0) + COSTS.event * events
-    metrics = {"pac": {"events": events}}
-    return {"numInputRows": rows, "batchDuration": 1000 * seconds, "observedMetrics": metrics}
+def progress(rate, periods):
+    """A micro-batch that reads for a second, and releases some periods of 3 s."""
+    events = 3 * rate * periods
+    seconds = COSTS.batch + COSTS.row * rate + COSTS.event * events
+    seconds += (COSTS.decision + COSTS.state * rate) * (periods > 0)
+    return {
+        "runId": rate,
+        "inputRowsPerSecond": rate,
+        "numInputRows": rate,
+        "batchDuration": 1000 * seconds,
+        "observedMetrics": {"pac": {"events": events}},
+    }
 
 
 def test_the_costs_are_recovered_from_runs_at_two_rates():
-    runs = [progress(rows, events) for rows in (100, 9000) for events in [0, 2 * rows] * 3]
+    runs = [progress(rate, periods) for rate in (100, 9000) for periods in [0, 1, 0, 2] * 2]
+    runs[1]["inputRowsPerSecond"] = 0
     assert vars(StreamCosts.fit(runs)) == pytest.approx(vars(COSTS), abs=1e-9)
-    with pytest.raises(InputError, match="at least twice"):
-        StreamCosts.fit(runs[:6] * 2)
+    with pytest.raises(InputError, match="about twice"):
+        StreamCosts.fit(runs[:8])
+
+
+def test_if_every_release_has_one_period_the_events_take_the_cost_of_the_state():
+    fitted = StreamCosts.fit(progress(rate, n) for rate in (100, 9000) for n in [0, 1] * 3)
+    assert (fitted.state, fitted.event) == pytest.approx((0, COSTS.event + COSTS.state / 3))
 
 
 def test_with_long_periods_the_delay_is_three_batches_and_the_decision():
     rate, period = 5_000, 600.0
     batch = COSTS.batch / (1 - COSTS.row * rate)
-    decision = COSTS.decision + COSTS.event * rate * period
+    decision = COSTS.decision + COSTS.state * rate + COSTS.event * rate * period
     # The row waits for part of one micro-batch, is read by a second, and counts in the third.
     for probability in 0.1, 0.9:
         delay = COSTS.delay(rate, 1, period=period, probability=probability)
@@ -44,12 +60,11 @@ def test_the_answer_is_the_fewest_executors_that_keep_the_delay():
     assert COSTS.executors(10, 2 * COSTS.batch, period=5, groups=4) is None
 
 
-@pytest.mark.parametrize(("groups", "executors"), [(64, 1), (64, 2), (64, 8), (16, 16)])
-def test_the_busiest_executors_share_is_that_of_random_hashes(groups, executors):
-    draw = random.Random(0)
-    placings = (draw.choices(range(executors), k=groups) for _ in range(500))
-    mean = sum(max(map(each.count, range(executors))) for each in placings) / 500
-    assert largest_share(groups, executors) == pytest.approx(mean / groups, rel=0.05)
+@pytest.mark.parametrize(("groups", "executors"), [(32, 2), (32, 3), (32, 32), (1000, 7), (3, 8)])
+def test_sparks_hash_spreads_the_groups_evenly(groups, executors):
+    loads = Counter(murmurhash3_32(label_of(group), 42) % executors for group in range(groups))
+    assert max(loads.values()) == math.ceil(groups / executors)
+    assert max(loads.values()) / groups == largest_share(groups, executors)
 
 
 def test_a_periods_delay_ends_with_the_micro_batch_that_releases_it():

@@ -216,12 +216,13 @@ def test_a_restart_with_other_settings_is_refused(change, setting):
     assert "--hand-over" not in str(refusal.value)
 
 
-def test_a_checkpoint_of_a_later_format_is_refused():
-    query = Query(groups=1)
+@pytest.mark.parametrize("other", [1, 3])
+def test_a_checkpoint_of_another_format_is_refused_in_the_first_micro_batch(other):
+    query = Query()
     query.batch(events(5))
-    assert query.states[0].format == 1
-    query.states[0] = query.states[0]._replace(format=2)
-    with pytest.raises(pac.InputError, match="format 2"):
+    assert query.states[0].format == 2
+    query.states[0] = query.states[0]._replace(format=other)
+    with pytest.raises(pac.InputError, match=f"format {other}"):
         query.batch(events(5))
 
 

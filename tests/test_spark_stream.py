@@ -25,6 +25,7 @@ from spark_streams import (
 from streams import POLICY, as_lines, events, through
 
 import pac
+from pac.spark.streaming.placement import label_of
 
 pytestmark = pytest.mark.cluster
 
@@ -51,6 +52,11 @@ def test_the_rows_are_those_of_one_process_however_the_keys_are_split(spark, tmp
     assert counts["shifted"] > 20
     assert any("without `heartbeat`" in notice for notice in release.notices)
     assert listening_addresses() == {"127.0.0.1"}
+
+
+def test_each_partition_gets_as_many_groups(spark):
+    labels = spark.createDataFrame([[label_of(group)] for group in range(30)], "label INT")
+    assert labels.repartition(6, "label").rdd.glom().map(len).collect() == [5] * 6
 
 
 def test_a_stream_with_secrets_leaves_the_same_files_as_one_that_had_none(spark, tmp_path):

@@ -69,6 +69,8 @@ def tables(batches: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def _costs(batches: pd.DataFrame) -> StreamCosts:
     return StreamCosts.fit(
         {
+            "runId": batch["rate"],
+            "inputRowsPerSecond": batch["rate"],
             "numInputRows": batch["rows"],
             "batchDuration": 1000 * batch["seconds"],
             "observedMetrics": {METRICS: batch},
@@ -116,6 +118,7 @@ def as_markdown(batches: pd.DataFrame) -> str:
             "Each micro-batch": f"{costs['batch']:.2f} s",
             "Each row read": f"{costs['row'] * 1e6:.0f} µs",
             "Each release": f"{costs['decision']:.2f} s",
+            "Each release, for 1,000 events a second": f"{costs['state'] * 1000:.2f} s",
             "Each event decided": f"{costs['event'] * 1e6:.0f} µs",
         }
     ]

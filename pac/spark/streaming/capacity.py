@@ -5,15 +5,16 @@ one before. So a slow micro-batch makes the next one longer, and the model follo
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import nnls
-from scipy.stats import binom
 
 from pac.model.errors import InputError
+from pac.spark.streaming.placement import largest_share
 
 METRICS = "pac"
 """The name of the counts among the observed metrics of a query's progress."""
@@ -36,6 +37,9 @@ class StreamCosts:
     """For each micro-batch in which the watermark enters a new period, so that filters run."""
     event: float
     """For each event that the filters then take."""
+    state: float = 0.0
+    """For each decision and each event a second. The filters' state grows with the rate, and is
+    loaded and stored once, however many periods are due."""
     spread: float = 0.0
     """The standard deviation of the logarithm of a micro-batch's time over its expected time."""
 
@@ -48,24 +52,29 @@ class StreamCosts:
         """Fit the costs to the `recentProgress` of queries that ran at two or more rates.
 
         The queries have to run on one executor with one core. Leave out their first micro-batches,
-        up to the first that releases an event, since the state is still small in those.
+        up to the first that releases an event, since the state is still small in those. Only a
+        micro-batch that releases several periods tells `state` from `event`. Without one, `event`
+        takes both, and the model is too slow near an executor's limit.
         """
         batches = [each for each in progress if METRICS in each["observedMetrics"]]
         rows = np.array([each["numInputRows"] for each in batches])
         events = np.array([each["observedMetrics"][METRICS]["events"] for each in batches])
         seconds = np.array([max(each["batchDuration"], 1) / 1000 for each in batches])
-        work = np.column_stack([np.ones(len(batches)), rows, events > 0, events])
-        decided = events[events > 0]
-        if len(batches) < 8 or np.linalg.matrix_rank(work) < 4 or max(decided) < 2 * min(decided):
+        decides = events > 0
+        work = np.column_stack([np.ones(len(batches)), rows, decides, events])
+        rates = _rates(batches)
+        if len(batches) < 8 or np.linalg.matrix_rank(work) < 4 or not _differ(rates):
             raise InputError(
                 "the costs need eight or more micro-batches, with and without decided events, "
-                "at rates of which one is at least twice another"
+                "at rates of which one is about twice another or more"
             )
+        has_several_periods = _differ(events[decides] / rates[decides])
+        work = np.column_stack([work, decides * rates * has_several_periods])
         # Noise grows with a micro-batch's length, so the relative errors are minimised.
         costs, _ = nnls(work / seconds[:, None], np.ones(len(batches)))
-        batch, row, decision, event = map(float, costs)
+        batch, row, decision, event, state = map(float, costs)
         spread = float(np.log(seconds / (work @ costs)).std())
-        return cls(batch=batch, row=row, decision=decision, event=event, spread=spread)
+        return cls(batch=batch, row=row, decision=decision, event=event, state=state, spread=spread)
 
     def delay(
         self,
@@ -122,7 +131,8 @@ class StreamCosts:
             due = math.floor(read_until / period)
             seconds = self.batch + self.row * rate * (now - read_until)
             if due > decided:
-                seconds += self.decision + self.event * rate * period * (due - decided)
+                seconds += self.decision + self.state * rate
+                seconds += self.event * rate * period * (due - decided)
             seconds = max(seconds, _SHORTEST_BATCH)
             read_until = now
             now += seconds * rng.lognormal(-(self.spread**2) / 2, self.spread)
@@ -137,13 +147,13 @@ class StreamCosts:
         return delays
 
 
-def largest_share(groups: int, executors: int) -> float:
-    """Return the expected share of the groups that the busiest executor gets.
+def _differ(values: np.ndarray) -> bool:
+    """Return whether all values are above 0, and one is nearer to twice another than to it."""
+    return bool(0 < 1.5 * values.min() < values.max())
 
-    Spark hashes the groups to partitions, of which there is one for each executor. The loads are
-    taken as independent, which is close.
-    """
-    loads = np.arange(groups)
-    exceeds = 1 - binom.cdf(loads, groups, 1 / executors) ** executors
-    exceeds[loads < groups / executors] = 1
-    return float(exceeds.sum() / groups)
+
+def _rates(batches: Sequence[Mapping[str, Any]]) -> np.ndarray:
+    """Return the usual rows a second of each micro-batch's query."""
+    runs = pd.Series([str(each["runId"]) for each in batches])
+    rates = pd.Series([each["inputRowsPerSecond"] for each in batches], dtype=float)
+    return rates.where(rates > 0).groupby(runs).transform("median").fillna(0).to_numpy()

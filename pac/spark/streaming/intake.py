@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from pac.io.json_text import parse, parse_flat_lines
 from pac.live.stream import LiveStream
+from pac.spark.streaming.placement import label_of
 from pac.spark.streaming.plan import StreamPlan
 from pac.spark.streaming.state import CENSUS, pack_rows
 from pac.spark.streaming.timeline import NO_WATERMARK
@@ -45,7 +46,7 @@ def address(rows: pa.RecordBatch, plan: StreamPlan, stream: LiveStream) -> pa.Ta
     rows = rows.filter(pc.invert(rows["is_heartbeat"]))
     keys, reasons = _keys_and_reasons(rows, stream)
     cells = {
-        "group": [zlib.crc32(key.encode()) % plan.groups for key in keys],
+        "group": [label_of(zlib.crc32(key.encode()) % plan.groups) for key in keys],
         **{name: rows[name] for name in ("time", "order", "line")},
         "key": keys,
         "reason": reasons,
@@ -63,7 +64,7 @@ def address(rows: pa.RecordBatch, plan: StreamPlan, stream: LiveStream) -> pa.Ta
         "census": pack_rows(census) if plan.takes_census else None,
         "milliseconds": pc.max(times).as_py() or NO_WATERMARK,
     }
-    groups = range(plan.groups if plan.takes_census else 1)
+    groups = map(label_of, range(plan.groups if plan.takes_census else 1))
     extra = pa.Table.from_pylist([common | {"group": group} for group in groups], ADDRESSED)
     return pa.concat_tables([addressed, extra])
 

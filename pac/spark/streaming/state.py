@@ -10,7 +10,8 @@ from pac.io.json_text import dump, parse
 from pac.live.settings import FilterSettings, changed_setting
 from pac.model.errors import InputError
 
-STATE_FORMAT = 1
+STATE_FORMAT = 2
+"""Format 1 had other labels for its groups, and Spark cannot move a state to another label."""
 STATE_SCHEMA = "format INT, settings STRING, now LONG, waiting BINARY, census BINARY, filter BINARY"
 """Spark refuses a checkpoint with another schema, so later formats have to fit this one."""
 
