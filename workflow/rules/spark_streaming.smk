@@ -13,7 +13,7 @@ rule time_spark_stream:
     threads: whole_machine
     resources:
         mem_mb=6000,
-        runtime=15,
+        runtime=20,
     params:
         seconds=settings.size.spark_stream_seconds,
         versions=versions(),

@@ -26,12 +26,14 @@ _PLANNED_RATES = 2_000, 50_000, 200_000
 def report_spark_streaming(seconds: int, *, folder: Path) -> None:
     """Run each query for some seconds, and write the tables and their summary into a folder."""
     with cluster(1, seconds) as run:
-        fitted = pd.concat(map(run, FITTED_RATES), ignore_index=True).assign(use="fit")
-        rate = rate_that_needs_two(_costs(fitted))
-        checks = [run(rate)]
+        runs = [run(each).assign(use="fit") for each in FITTED_RATES]
+        rate = rate_that_needs_two(_costs(pd.concat(runs, ignore_index=True)))
+        runs.append(run(rate).assign(use="check"))
     with cluster(2, seconds) as run:
-        checks.append(run(rate))
-    batches = pd.concat([fitted, *(each.assign(use="check") for each in checks)], ignore_index=True)
+        # Java gets faster for minutes, so both checks have to follow the same work.
+        runs += [run(each).assign(use="warm-up") for each in FITTED_RATES]
+        runs.append(run(rate).assign(use="check"))
+    batches = pd.concat(runs, ignore_index=True)
     write(batches, folder / "batches.csv")
     for name, table in tables(batches).items():
         write(table, folder / f"{name}.csv")
