@@ -207,6 +207,7 @@ def test_a_large_grid_is_planned(tmp_path):
     assert (rules["run_study"], rules["prepare_data"]) == (2_000, 5)
 
 
+@pytest.mark.extended
 def test_a_real_log_is_downloaded_when_a_study_needs_it(uci, tmp_path):
     copy = ROOT / "../shared/data/sepsis/sepsis.xes.gz"
     if not (copy := next(filter(Path.exists, [ROOT / "data/raw/sepsis" / copy.name, copy]), None)):

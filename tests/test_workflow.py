@@ -148,6 +148,7 @@ def test_nothing_runs_beside_a_timed_job(quick):
     )
 
 
+@pytest.mark.extended
 def test_the_glpk_studies_are_a_target_of_their_own(quick):
     assert not list(quick.folder.glob("results/**/*glpk*"))
     if not shutil.which("glpsol"):
@@ -195,6 +196,7 @@ def test_the_target_scaling_compares_each_size_with_the_one_before(quick):
     assert table["megabytes_ratio"].notna().tolist() == [False, True] * 3
 
 
+@pytest.mark.extended
 def test_the_target_optimality_finds_no_better_mechanism(quick):
     output = quick.run("scale=quick", options=["optimality"])
     assert "generated baskets, NOT the real data" in output
