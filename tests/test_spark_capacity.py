@@ -83,6 +83,7 @@ def test_the_page_and_the_tables_follow_from_the_recorded_micro_batches():
     assert stream_report.as_markdown(batches) in (ROOT / "docs/spark-streaming.md").read_text()
     delays = stream_report.tables(batches)["delays"]
     pd.testing.assert_frame_equal(delays, reference("spark_streaming/delays"))
-    (two,) = delays.query("executors == 2").itertuples()
-    phrase = f"took {two.measured_p95:.0f} s where the model said {two.predicted_p95:.0f} s"
+    one, two = delays.query("use == 'check'").itertuples()
+    assert two.measured_p95 <= stream_report.CHECKED_DELAY < one.measured_p95
+    phrase = f"took {two.measured_p95} s where the model said {two.predicted_p95} s"
     assert unquoted("docs/spark-streaming.md", [phrase]) == []
